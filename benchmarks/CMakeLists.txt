@@ -1,0 +1,3 @@
+add_executable(bench_convolutions convolutions.cpp)
+target_link_libraries(bench_convolutions PRIVATE soundmark_runtime)
+soundmark_warnings(bench_convolutions)

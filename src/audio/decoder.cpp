@@ -1,0 +1,221 @@
+#include "audio/decoder.h"
+
+extern "C" {
+#include <libavcodec/avcodec.h>
+#include <libavformat/avformat.h>
+}
+
+#include <array>
+#include <cmath>
+#include <exception>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "dsp/front_end_options.h"
+
+namespace soundmark {
+namespace {
+
+/// Containers that hold their own sound. Playlists and scripts, which name other files, are left out.
+constexpr const char* containers =
+    "wav,w64,aiff,caf,au,flac,ogg,mp3,aac,mov,matroska,avi,asf,wv,ape,tta,ac3,eac3,amr,nistsphere,mpegts,mpeg,flv";
+
+std::string describe(int status) {
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+  av_strerror(status, text.data(), text.size());
+  return text.data();
+}
+
+/// The bytes that FFmpeg reads, through its callbacks.
+struct Source {
+  InputFile file;
+  Index position = 0;
+  std::exception_ptr failure;
+
+  static int read(void* opaque, uint8_t* out, int size) {
+    auto& source = *static_cast<Source*>(opaque);
+    try {
+      const Index got = source.file.read_some(source.position, out, size);
+      source.position += got;
+      return got > 0 ? static_cast<int>(got) : AVERROR_EOF;
+    } catch (const InputError&) {
+      source.failure = std::current_exception();
+      return AVERROR(EIO);
+    }
+  }
+
+  static int64_t seek(void* opaque, int64_t offset, int whence) {
+    auto& source = *static_cast<Source*>(opaque);
+    if (whence == AVSEEK_SIZE) return source.file.size();
+    if (whence == SEEK_CUR) offset += source.position;
+    if (whence == SEEK_END) offset += source.file.size();
+    if (offset < 0) return AVERROR(EINVAL);
+    return source.position = offset;
+  }
+};
+
+template <class Sample>
+void convert(const AVFrame& frame, float offset, float scale, float* __restrict out) {
+  const Index channels = frame.ch_layout.nb_channels;
+  const Index frames = frame.nb_samples;
+  const bool planar = channels == 1 || av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0;
+  for (Index c = 0; c < channels; ++c, out += frames) {
+    const auto* in = reinterpret_cast<const Sample*>(frame.extended_data[planar ? c : 0]);
+    const auto convert_every = [&](const Sample* first, Index step) {
+      for (Index i = 0; i < frames; ++i) out[i] = (static_cast<float>(first[i * step]) - offset) * scale;
+    };
+    // Constant steps let the compiler vectorise the usual cases.
+    if (planar) {
+      convert_every(in, 1);
+    } else if (channels == 2) {
+      convert_every(in + c, 2);
+    } else {
+      convert_every(in + c, channels);
+    }
+  }
+}
+
+void to_floats(const AVFrame& frame, float* out) {
+  switch (av_get_packed_sample_fmt(static_cast<AVSampleFormat>(frame.format))) {
+    case AV_SAMPLE_FMT_U8: convert<uint8_t>(frame, 128, 0x1p-7F, out); break;
+    case AV_SAMPLE_FMT_S16: convert<int16_t>(frame, 0, 0x1p-15F, out); break;
+    case AV_SAMPLE_FMT_S32: convert<int32_t>(frame, 0, 0x1p-31F, out); break;
+    case AV_SAMPLE_FMT_S64: convert<int64_t>(frame, 0, 0x1p-63F, out); break;
+    case AV_SAMPLE_FMT_FLT: convert<float>(frame, 0, 1, out); break;
+    default: convert<double>(frame, 0, 1, out);
+  }
+}
+
+}  // namespace
+
+struct Decoder::State {
+  explicit State(const Path& path) : source{InputFile(path)} {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    av_frame_free(&frame);
+    av_packet_free(&packet);
+    avcodec_free_context(&codec);
+    avformat_close_input(&format);
+    if (io) av_freep(static_cast<void*>(&io->buffer));
+    avio_context_free(&io);
+  }
+
+  void open_container();
+  void open_codec();
+  void feed_codec();
+
+  Source source;
+  AVIOContext* io = nullptr;
+  AVFormatContext* format = nullptr;
+  const AVStream* stream = nullptr;
+  AVCodecContext* codec = nullptr;
+  AVPacket* packet = av_packet_alloc();
+  AVFrame* frame = av_frame_alloc();
+  Buffer samples;
+  double decoded_s = 0;
+  bool damaged = false;
+};
+
+void Decoder::State::open_container() {
+  const Path& path = source.file.path();
+  if (source.file.size() == 0) throw InputError("{} is empty", path);
+  std::array<char, 4> magic{};
+  source.file.read_some(0, magic.data(), magic.size());
+  // FFmpeg opens these, and then takes their samples for little-endian.
+  if (bytes_of(magic) == "RIFX") throw InputError("{} is a big-endian WAV (RIFX); convert it to ordinary WAV", path);
+
+  constexpr int block = 1 << 15;
+  io = avio_alloc_context(static_cast<uint8_t*>(av_malloc(block)), block, 0, &source, Source::read, nullptr, Source::seek);
+  format = avformat_alloc_context();
+  if (!io || !format || !packet || !frame) throw std::bad_alloc();
+  format->pb = io;
+  format->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); };
+  format->format_whitelist = av_strdup(containers);
+  format->protocol_whitelist = av_strdup("none");
+  // No name is given, so the content alone decides the format.
+  const int status = avformat_open_input(&format, "", nullptr, nullptr);
+  if (source.failure) std::rethrow_exception(source.failure);
+  if (status < 0) throw InputError("{} is not audio in a known format, or its header is damaged", path);
+}
+
+void Decoder::State::open_codec() {
+  const Path& path = source.file.path();
+  const auto first_audio = [&]() -> const AVStream* {
+    for (const AVStream* candidate : std::span(format->streams, format->nb_streams)) {
+      if (candidate->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) return candidate;
+    }
+    return nullptr;
+  };
+  // Searching the packets is slow, and only broadcast streams need it.
+  if (!first_audio()) avformat_find_stream_info(format, nullptr);
+  stream = first_audio();
+  if (!stream) throw InputError("{} has no sound track", path);
+  for (AVStream* other : std::span(format->streams, format->nb_streams)) {
+    if (other != stream) other->discard = AVDISCARD_ALL;
+  }
+  const AVCodecID id = stream->codecpar->codec_id;
+  // Otherwise 16-bit WAV is searched for DTS, which takes longer than decoding it, and can mistake noise for it.
+  if (id == AV_CODEC_ID_PCM_S16LE) format->audio_codec_id = id;
+  const AVCodec* decoder = avcodec_find_decoder(id);
+  if (!decoder) throw InputError("{} is coded as '{}', which cannot be decoded", path, avcodec_get_name(id));
+  codec = avcodec_alloc_context3(decoder);
+  if (!codec) throw std::bad_alloc();
+  int status = avcodec_parameters_to_context(codec, stream->codecpar);
+  codec->pkt_timebase = stream->time_base;
+  if (status >= 0) status = avcodec_open2(codec, decoder, nullptr);
+  if (status < 0) throw InputError("{}: its {} header is damaged ({})", path, decoder->name, describe(status));
+}
+
+void Decoder::State::feed_codec() {
+  const int status = av_read_frame(format, packet);
+  if (source.failure) std::rethrow_exception(source.failure);
+  if (status < 0) {
+    damaged |= status != AVERROR_EOF;
+    avcodec_send_packet(codec, nullptr);
+    return;
+  }
+  if (packet->stream_index == stream->index && packet->size > 0) {
+    damaged |= (packet->flags & AV_PKT_FLAG_CORRUPT) != 0;
+    damaged |= avcodec_send_packet(codec, packet) < 0;
+  }
+  av_packet_unref(packet);
+}
+
+Decoder::Decoder(const Path& path) : state_(std::make_unique<State>(path)) {
+  av_log_set_level(AV_LOG_QUIET);
+  state_->open_container();
+  state_->open_codec();
+}
+
+Decoder::~Decoder() = default;
+
+AudioBlock Decoder::next() {
+  State& s = *state_;
+  for (int status = 0; (status = avcodec_receive_frame(s.codec, s.frame)) != 0 || s.frame->nb_samples == 0;) {
+    if (status == AVERROR_EOF) return {};
+    if (status == AVERROR(EAGAIN)) {
+      s.feed_codec();
+    } else {
+      s.damaged |= status < 0;
+    }
+  }
+  AudioBlock block{s.frame->sample_rate, s.frame->ch_layout.nb_channels, s.frame->nb_samples};
+  if (block.sample_rate < lowest_sample_rate || block.sample_rate > highest_sample_rate || block.channels > most_channels) {
+    throw InputError("{} has {} channels at {} Hz; the limits are {} channels and {} to {} Hz", s.source.file.path(),
+                     block.channels, block.sample_rate, most_channels, lowest_sample_rate, highest_sample_rate);
+  }
+  to_floats(*s.frame, s.samples.grow(block.channels * block.frames));
+  block.samples = s.samples.data();
+  s.decoded_s += static_cast<double>(block.frames) / static_cast<double>(block.sample_rate);
+  return block;
+}
+
+bool Decoder::incomplete() const {
+  const AVStream& stream = *state_->stream;
+  // Headers of lossy formats count the encoder's delay and padding, which are not decoded.
+  const double promised_s = stream.duration > 0 ? static_cast<double>(stream.duration) * av_q2d(stream.time_base) : 0;
+  return state_->damaged || state_->decoded_s < promised_s - 0.3;
+}
+
+}  // namespace soundmark

@@ -1,0 +1,62 @@
+// Highway compiles this header once for each target, so its guard toggles.
+#if defined(SOUNDMARK_KERNELS_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef SOUNDMARK_KERNELS_SIMD_INL_H
+#undef SOUNDMARK_KERNELS_SIMD_INL_H
+#else
+#define SOUNDMARK_KERNELS_SIMD_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include "base/numbers.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace soundmark::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag tag;
+constexpr Index lanes = hn::MaxLanes(tag);
+constexpr bool many_registers = HWY_REGISTERS >= 32;
+
+HWY_INLINE Vector zero() { return hn::Zero(tag); }
+HWY_INLINE Vector all(float value) { return hn::Set(tag, value); }
+HWY_INLINE Vector load(const float* from) { return hn::LoadU(tag, from); }
+HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, tag, to); }
+
+/// These touch the first `count` floats only, or a whole vector if there are that many. Other lanes load as zero.
+HWY_INLINE Vector load(const float* from, Index count) {
+  return HWY_LIKELY(count >= lanes) ? load(from) : hn::LoadN(tag, from, count);
+}
+HWY_INLINE void store(Vector value, float* to, Index count) {
+  if (HWY_LIKELY(count >= lanes)) {
+    store(value, to);
+  } else {
+    hn::StoreN(value, tag, to, count);
+  }
+}
+
+/// LeakyReLU: a slope of 0 gives ReLU, and 1 leaves the value alone. NaN stays NaN.
+HWY_INLINE Vector leaky(Vector value, Vector slope) { return hn::IfThenElse(value < zero(), value * slope, value); }
+
+/// Turns the rows of a square block into its columns.
+HWY_INLINE void transpose_block(Vector (&block)[lanes]) {
+#pragma GCC unroll 4
+  for (Index stage = 1; stage < lanes; stage *= 2) {
+    Vector mixed[lanes];
+#pragma GCC unroll 8
+    for (Index i = 0; i < lanes / 2; ++i) {
+      mixed[2 * i] = hn::InterleaveWholeLower(tag, block[i], block[i + lanes / 2]);
+      mixed[2 * i + 1] = hn::InterleaveWholeUpper(tag, block[i], block[i + lanes / 2]);
+    }
+#pragma GCC unroll 16
+    for (Index i = 0; i < lanes; ++i) block[i] = mixed[i];
+  }
+}
+
+}  // namespace soundmark::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,29 @@
+// The container of models and checkpoints: safetensors, whose metadata holds one JSON document and a checksum.
+
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "model/tensors.h"
+
+namespace soundmark {
+
+/// What a file holds, and the newest version of its document that this release knows.
+struct FileKind {
+  std::string_view name;
+  Index format;
+};
+
+/// Writes the file whole or not at all. The document gains the keys `kind` and `format`.
+void save_tensor_file(const Path& path, FileKind kind, const Json& document, const Tensors& tensors);
+
+/// Checks a file and passes its content to `read`. Whatever is wrong, in `read` too, is an InputError that names it.
+void load_tensor_file(const Path& path, FileKind kind, const std::function<void(const Json&, Tensors&)>& read);
+
+/// Whether `path` is a file that starts like one of ours. Nothing is checked.
+bool looks_like_tensor_file(const Path& path);
+
+}  // namespace soundmark

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/buffer.h"
+
+namespace soundmark {
+
+/// Floats in row-major order. Copies share them.
+struct Tensor {
+  /// The values are not cleared.
+  static Tensor allocate(std::vector<Index> shape);
+  static Tensor copy_of(std::vector<Index> shape, std::span<const float> values);
+
+  float* data() const { return values.data(); }
+
+  std::vector<Index> shape;
+  std::span<float> values;
+  std::shared_ptr<const Buffer> owner;
+};
+
+using Tensors = std::map<std::string, Tensor>;
+
+}  // namespace soundmark
