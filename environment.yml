@@ -20,6 +20,7 @@ dependencies:
   - indicators=2.3
   - inja=3.5
   - xxhash=0.8
+  - libutf8proc=2
   - libpng=1.6
   - zlib=1.3
   - openmpi=5.0

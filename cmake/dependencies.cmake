@@ -8,6 +8,8 @@ find_package(indicators REQUIRED)
 find_package(inja REQUIRED)
 find_package(PNG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 find_path(SOXR_INCLUDE_DIR soxr.h REQUIRED)
 find_library(SOXR_LIBRARY soxr REQUIRED)
 
@@ -16,4 +18,6 @@ pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat libavcodec libavut
 
 if(SOUNDMARK_TRAINER)
   find_package(Torch 2.11 REQUIRED)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  pkg_check_modules(MPI REQUIRED IMPORTED_TARGET ompi-c)
 endif()

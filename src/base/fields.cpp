@@ -138,6 +138,8 @@ Json Fields::json() const {
   return document;
 }
 
+std::string Fields::json_text() const { return shown(json()); }
+
 std::string Fields::toml() const {
   std::string text;
   std::string_view section;

@@ -65,6 +65,7 @@ class Fields {
   void check();
 
   Json json() const;
+  std::string json_text() const;
 
   /// TOML with each field's help as a comment.
   std::string toml() const;

@@ -157,6 +157,13 @@ Cost Graph::cost(const Node& node) const {
   return {parameters, parameters * uses};
 }
 
+NodeId Chain::take_sum() {
+  if (!next<op::Add>()) return -1;
+  const std::vector<NodeId>& terms = (*graph_)[graph_->users(last_)[0]].inputs;
+  const NodeId other = terms[terms[0] == last_ ? 1 : 0];
+  return other < last_ && take<op::Add>() ? other : -1;
+}
+
 Cost Graph::cost() const {
   Cost total;
   for (const Node& node : nodes_) {

@@ -87,6 +87,15 @@ class Chain {
     return op;
   }
 
+  /// Takes a LeakyReLU if one is next, and returns its slope; else 1.
+  double take_slope() {
+    const auto* activation = take<op::LeakyRelu>();
+    return activation ? activation->slope : 1;
+  }
+
+  /// If the next node adds a value that comes before the chain's last, moves on to it and returns that value; else -1.
+  NodeId take_sum();
+
  private:
   const Graph* graph_;
   NodeId last_;

@@ -87,7 +87,8 @@ void save_model(const Model& model, const Path& path) {
                          {"front_end", Fields::of(front_end).json()},
                          {"graph", graph_json(model.graph)},
                          {"recipe", model.recipe},
-                         {"devices", model.devices}};
+                         {"devices", model.devices},
+                         {"fingerprint", model.fingerprint}};
   save_tensor_file(path, model_file, document, model.tensors);
 }
 
@@ -99,6 +100,7 @@ Model load_model(const Path& path) {
     document.at("labels").get_to(model.labels);
     document.at("recipe").get_to(model.recipe);
     document.at("devices").get_to(model.devices);
+    document.at("fingerprint").get_to(model.fingerprint);
     model.tensors = std::move(tensors);
     check_consistent(model);
   });

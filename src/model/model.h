@@ -24,6 +24,7 @@ struct Model {
   Tensors tensors;
   std::string recipe;                ///< Resolved, as TOML.
   std::vector<std::string> devices;  ///< The recording devices that it was trained on, where known.
+  std::string fingerprint;           ///< A hash of the recipe and of the audio and labels that it was trained on.
 };
 
 /// The shape of the segments that a front end gives to a network.

@@ -135,11 +135,4 @@ void load_tensor_file(const Path& path, FileKind kind, const std::function<void(
   });
 }
 
-bool looks_like_tensor_file(const Path& path) {
-  if (!is_regular_file(path)) return false;
-  std::string start(64, '\0');
-  InputFile(path).read_some(0, start.data(), std::ssize(start));
-  return start.find(R"({"__metadata__":{"soundmark":)") == 8;
-}
-
 }  // namespace soundmark

@@ -23,7 +23,4 @@ void save_tensor_file(const Path& path, FileKind kind, const Json& document, con
 /// Checks a file and passes its content to `read`. Whatever is wrong, in `read` too, is an InputError that names it.
 void load_tensor_file(const Path& path, FileKind kind, const std::function<void(const Json&, Tensors&)>& read);
 
-/// Whether `path` is a file that starts like one of ours. Nothing is checked.
-bool looks_like_tensor_file(const Path& path);
-
 }  // namespace soundmark

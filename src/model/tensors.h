@@ -16,6 +16,9 @@ struct Tensor {
   static Tensor allocate(std::vector<Index> shape);
   static Tensor copy_of(std::vector<Index> shape, std::span<const float> values);
 
+  /// A copy that shares nothing, and so does not keep a whole file's tensors in memory.
+  Tensor clone() const { return copy_of(shape, values); }
+
   float* data() const { return values.data(); }
 
   std::vector<Index> shape;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "kernels/elementwise.h"
@@ -17,11 +18,18 @@ Index batch_size(const Model& model) {
   return std::clamp<Index>((Index{1} << 21) / largest, 1, model.front_end.segments_per_window());
 }
 
-Tensor own_copy(const Tensor& tensor) { return Tensor::copy_of(tensor.shape, tensor.values); }
-
 }  // namespace
 
 Index Scores::best() const { return std::ranges::max_element(probabilities) - probabilities.begin(); }
+
+std::vector<double> softmax(std::span<const float> logits) {
+  const float top = std::ranges::max(logits);
+  std::vector<double> shares(logits.size());
+  std::ranges::transform(logits, shares.begin(), [top](float logit) { return std::exp(logit - top); });
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return shares;
+}
 
 /// Borrows one of the classifier's spare buffers.
 class Classifier::Lease {
@@ -48,30 +56,15 @@ class Classifier::Lease {
 
 Classifier::Classifier(const Model& model, ThreadPool& threads)
     : front_end_(model.front_end),
-      layout_(model.front_end.layout(model.front_end.window_samples())),
-      segments_(model.front_end.segments_per_window()),
+      segmenter_(model),
+      segments_(segmenter_.count()),
       labels_(model.labels),
-      mean_(own_copy(model.tensors.at(input_mean))),
-      scale_(own_copy(model.tensors.at(input_scale))),
       plan_(freeze(model.graph, model.tensors), batch_size(model), threads),
       threads_(threads) {}
 
 void Classifier::score_segments(const float* features, Index first, Index count, Buffer& memory, float* logits) const {
   const Plan::Run run = plan_.start(memory.grow(plan_.memory_size()), count);
-  const kernels::Image input = Plan::input(run);
-  const Index mels = layout_.mels;
-  for (Index n = 0; n < count; ++n) {
-    for (Index c = 0; c < input.channels; ++c) {
-      const Index start = spread(first + n, segments_, layout_.frames(c) - input.width);
-      const float* segment = features + (layout_.first_rows[c] + start) * mels;
-      for (Index mel = 0; mel < mels; ++mel) {
-        const float mean = mean_.values[c * mels + mel];
-        const float scale = scale_.values[c * mels + mel];
-        float* row = input.at(n, mel, 0) + c;
-        for (Index t = 0; t < input.width; ++t) row[t * input.column_stride] = (segment[t * mels + mel] - mean) * scale;
-      }
-    }
-  }
+  segmenter_.cut(features, first, Plan::input(run));
   plan_.execute(run);
   kernels::copy(plan_.logits(run), kernels::Image::packed(logits, count, 1, 1, std::ssize(labels_)));
 }
@@ -80,14 +73,10 @@ Scores Classifier::pool_segments(const float* logits) const {
   const Index classes = std::ssize(labels_);
   Scores scores{std::vector<double>(classes), std::vector<Index>(classes)};
   for (Index segment = 0; segment < segments_; ++segment, logits += classes) {
-    const float* top = std::max_element(logits, logits + classes);
-    double total = 0;
-    for (Index c = 0; c < classes; ++c) total += std::exp(logits[c] - *top);
-    if (!std::isfinite(total)) throw InputError("the model's output is not finite");
-    for (Index c = 0; c < classes; ++c) {
-      scores.probabilities[c] += std::exp(logits[c] - *top) / total / static_cast<double>(segments_);
-    }
-    ++scores.segment_votes[top - logits];
+    const Scores own{softmax({logits, labels_.size()})};
+    if (std::isnan(own.probabilities[0])) throw InputError("the model's output is not finite");
+    for (Index c = 0; c < classes; ++c) scores.probabilities[c] += own.probabilities[c] / static_cast<double>(segments_);
+    ++scores.segment_votes[own.best()];
   }
   // In a vote, the mean counts as one more voter. It settles ties, and keeps probabilities above zero.
   for (Index c = 0; c < classes && front_end().vote; ++c) {
@@ -102,8 +91,8 @@ Scores Classifier::score_window(std::span<const float> window) const {
     return {std::vector(classes, 1 / static_cast<double>(classes)), std::vector<Index>(classes), true};
   }
   Lease results(*this);
-  float* features = results.buffer().grow(layout_.size() + segments_ * classes);
-  float* logits = features + layout_.size();
+  float* features = results.buffer().grow(segmenter_.layout().size() + segments_ * classes);
+  float* logits = features + segmenter_.layout().size();
   front_end_.compute(window, features, Lease(*this).buffer());
   const Index chunk = std::min(plan_.batch(), ceil_div(segments_, threads_.idle()));
   threads_.for_each(ceil_div(segments_, chunk), [&](Index i) {

@@ -10,6 +10,7 @@
 #include "dsp/front_end.h"
 #include "model/model.h"
 #include "runtime/plan.h"
+#include "runtime/segmenter.h"
 
 namespace soundmark {
 
@@ -22,6 +23,8 @@ struct Scores {
 
   Index best() const;
 };
+
+std::vector<double> softmax(std::span<const float> logits);
 
 /// Scores mono audio at the model's rate. Threads may share it. The scores of a window depend on nothing but its
 /// samples: not on its neighbours, nor on the number of threads.
@@ -48,11 +51,9 @@ class Classifier {
   Scores pool_segments(const float* logits) const;
 
   FrontEnd front_end_;
-  FeatureLayout layout_;
+  Segmenter segmenter_;
   Index segments_;
   std::vector<std::string> labels_;
-  Tensor mean_;
-  Tensor scale_;
   Plan plan_;
   ThreadPool& threads_;
   mutable std::mutex mutex_;

@@ -27,11 +27,7 @@ Index stride_along(const Image& image, Axis axis) {
   return axis == Axis::height ? image.row_stride : image.column_stride;
 }
 
-/// Takes the activation that follows, if one does, and returns its slope.
-float take_slope(Chain& chain) {
-  const auto* activation = chain.take<op::LeakyRelu>();
-  return activation ? static_cast<float>(activation->slope) : 1;
-}
+float take_slope(Chain& chain) { return static_cast<float>(chain.take_slope()); }
 
 }  // namespace
 
@@ -59,9 +55,6 @@ class Planner {
   const Node& node() const { return graph_[id_]; }
   Index now() const { return std::ssize(plan_.steps_); }
   const Tensor& tensor(const char* suffix) const { return tensors_.at(node().name + suffix); }
-
-  /// A copy that the step can keep, so that the plan does not hold on to the whole model.
-  Tensor own_tensor(const char* suffix) const { return Tensor::copy_of(tensor(suffix).shape, tensor(suffix).values); }
 
   /// The value of `id`, which is kept until the step that is being made.
   Index use(NodeId id) {
@@ -104,7 +97,7 @@ class Planner {
 
   void lower(const op::Conv& conv) {
     const ConvGeometry geometry(conv, graph_.input_shape(node()));
-    const Tensor bias = conv.bias ? own_tensor(".bias") : Tensor{};
+    const Tensor bias = conv.bias ? tensor(".bias").clone() : Tensor{};
     if (conv.depthwise) {
       lower_depthwise(geometry, bias);
     } else if (!lower_tiled(geometry, bias, true) && !lower_tiled(geometry, bias, false)) {
@@ -146,13 +139,13 @@ class Planner {
 
   void lower_direct(const ConvGeometry& geometry, const Tensor& bias) {
     Chain chain(graph_, id_);
-    Index addend = -1;
-    if (chain.next<op::Add>()) {
-      const std::vector<NodeId>& terms = graph_[graph_.users(id_)[0]].inputs;
-      const NodeId other = terms[terms[0] == id_ ? 1 : 0];
-      // The product reads the addend with the output's strides, which a slice does not have.
-      if (other < id_ && !graph_[other].as<op::Slice>() && chain.take<op::Add>()) addend = use(other);
+    NodeId other = chain.take_sum();
+    // The product reads the addend with the output's strides, which a slice does not have.
+    if (other >= 0 && graph_[other].as<op::Slice>()) {
+      chain = Chain(graph_, id_);
+      other = -1;
     }
+    const Index addend = other < 0 ? -1 : use(other);
     const float slope = take_slope(chain);
     const auto conv = std::make_shared<DirectConv>(geometry);
     packing_.emplace_back([conv, weights = tensor(".weight")] { conv->set_weights(weights.data()); });
@@ -163,7 +156,7 @@ class Planner {
 
   void lower(const op::CellDense& /*op*/) {
     const Shape shape = node().shape;
-    map([shape, weights = own_tensor(".weight")](const Image& in, const Image& out, float* scratch) {
+    map([shape, weights = tensor(".weight").clone()](const Image& in, const Image& out, float* scratch) {
       for (Index n = 0; n < in.count; ++n) {
         kernels::copy(in.samples(n, 1), packed_image(scratch, 1, shape));
         kernels::multiply({.rows = shape.cells(), .depth = shape.cells(), .columns = shape.channels,

@@ -1,0 +1,79 @@
+#include "cli/shared_arguments.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "audio/decoder.h"
+#include "base/error.h"
+#include "data/folds.h"
+
+namespace soundmark {
+
+void DataArguments::declare(Arguments& arguments, const std::string& name) {
+  arguments.text(name, data, "A DCASE folder, a table, a folder with meta.csv, or one with a subfolder for each class");
+  arguments.number("--folds", fold_count, {2, 100}, "Make this many folds by location; 4 if the data set has none of its own");
+  arguments.text("--file-column", columns.file, "The table's column of audio files");
+  arguments.text("--label-column", columns.label, "Its column of labels");
+  arguments.text("--group-column", columns.group, "Its column of locations, or none");
+  arguments.text("--device-column", columns.device, "Its column of recording devices, or none");
+  arguments.text("--fold-column", columns.fold, "Its column of folds, or none");
+}
+
+Dataset DataArguments::load(Context& context) const { return load_dataset(data, columns, context.console); }
+
+std::vector<Fold> DataArguments::folds(Dataset& dataset, Context& context) const {
+  if (!dataset.folds.empty() && !fold_count) return dataset.folds;
+  fingerprint(dataset, dataset.all(), context.threads, context.console);
+  return make_folds(dataset, dataset.all(), fold_count.value_or(usual_folds), 0);
+}
+
+Fold DataArguments::fold(Index number, Dataset& dataset, Context& context) const {
+  std::vector<Index> numbers;
+  for (Fold& candidate : folds(dataset, context)) {
+    if (candidate.number == number) return std::move(candidate);
+    numbers.push_back(candidate.number);
+  }
+  throw UsageError("{} has no fold {}; it has {}", data, number, fmt::join(numbers, ", "));
+}
+
+void RecipeArguments::declare(Arguments& arguments) {
+  arguments.text("--recipe", name, fmt::format("A TOML file, or one of {}", fmt::join(recipe_names(), ", ")));
+  declare_set(arguments);
+}
+
+void RecipeArguments::declare_set(Arguments& arguments) {
+  arguments.texts("--set", assignments, "section.key=value; `soundmark info RECIPE --settings` lists them");
+}
+
+void RecipeArguments::assign(Recipe& recipe) const {
+  try {
+    for (const std::string& assignment : assignments) recipe.set(assignment);
+  } catch (const InputError& error) {
+    throw UsageError("{}", error.what());
+  }
+}
+
+Recipe RecipeArguments::load() const {
+  Recipe recipe = load_recipe(name);
+  assign(recipe);
+  try {
+    recipe.graph(2);
+  } catch (const InputError& error) {
+    if (assignments.empty()) throw InputError("{}: {}", name, error.what());
+    throw UsageError("{}", error.what());
+  }
+  return recipe;
+}
+
+void declare_channel(Arguments& arguments, Index& channel) {
+  arguments.number("--channel", channel, {0, most_channels}, "Use this channel, counted from 1; 0 is the mean of all");
+}
+
+void refuse_taken(const Path& path, bool overwrite) {
+  if (!overwrite && exists(path) && !is_empty(path)) {
+    throw Error("{} is already there. To write over it, give --overwrite; to keep it, choose another output", path);
+  }
+}
+
+}  // namespace soundmark

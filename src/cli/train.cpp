@@ -1,0 +1,84 @@
+#include "cli/train.h"
+
+#include <array>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace soundmark {
+namespace {
+
+struct Shorthand {
+  const char* flag;
+  const char* key;
+  const char* help;
+};
+
+constexpr std::array<Shorthand, 4> shorthands = {{
+    {"--epochs", "epochs", "Passes over the data"},
+    {"--steps", "steps", "Exactly this many updates, which the schedule then spans"},
+    {"--batch-size", "batch_size", "Examples in a step"},
+    {"--learning-rate", "learning_rate", "The schedule's peak"},
+}};
+
+class Train : public Command {
+ public:
+  explicit Train(bool every_fold) : request_{.every_fold = every_fold} {}
+
+  void declare(Arguments& arguments) override {
+    if (request_.every_fold) {
+      arguments.describe("Train and score every fold", "soundmark crossval my-clips -o results --recipe dcnn-bi --seeds 1,2");
+      arguments.text("-o,--output", request_.output, "A folder for the models, predictions and report.html");
+      arguments.text("--seed,--seeds", seeds_, "One seed, or several with commas between them");
+    } else {
+      arguments.describe("Train a model on labelled audio", "soundmark train my-clips -o scenes.model");
+      arguments.text("-o,--output", request_.output, "The model to write; its history, recipe and report go beside it");
+      arguments.number("--fold", request_.fold, {0, 1000}, "Train on this fold's training side, and score its test side");
+      arguments.text("--seed", seeds_, "Decides the first weights and the examples");
+    }
+    arguments.require("--output");
+    recipe_.declare(arguments);
+    for (size_t i = 0; i < shorthands.size(); ++i) arguments.text(shorthands.at(i).flag, values_.at(i), shorthands.at(i).help);
+    arguments.choice("--device", request_.device.kind, {"auto", "cpu", "cuda"}, "auto takes a GPU when there is one");
+    arguments.flag("--plain", request_.device.plain, "Use LibTorch's own operations, and none of the tuned kernels");
+    request_.data.declare(arguments);
+    arguments.text("--train-list", request_.train_list, "Train on the clips that this list names, such as a DCASE 2024 subset");
+    declare_channel(arguments, request_.channel);
+    arguments.text("--cache", request_.cache, "The folder of cached features; by default ~/.cache/soundmark");
+    arguments.number("--checkpoint-every", request_.checkpoint_every_s, {0, 1e9}, "Seconds between checkpoints");
+    arguments.flag("--overwrite", request_.overwrite, "Replace models and checkpoints that come from other data or settings");
+  }
+
+  ExitStatus run(Context& context) override {
+    const auto& [epochs, steps, batch_size, learning_rate] = values_;
+    if (!epochs.empty() && !steps.empty()) throw UsageError("give --epochs or --steps, not both");
+    if (!epochs.empty()) recipe_.assignments.emplace_back("training.steps=0");
+    for (size_t i = 0; i < shorthands.size(); ++i) {
+      if (!values_.at(i).empty()) recipe_.assignments.push_back(fmt::format("training.{}={}", shorthands.at(i).key, values_.at(i)));
+    }
+    std::set<Index> taken;
+    for (const std::string_view seed : split(seeds_, ',')) {
+      RecipeArguments seeded = recipe_;
+      if (!seeds_.empty()) seeded.assignments.push_back(fmt::format("training.seed={}", seed));
+      const Recipe recipe = seeded.load();
+      if (taken.insert(recipe.training.seed).second) request_.recipes.push_back(recipe);
+    }
+    if (taken.size() > 1 && !request_.every_fold) throw UsageError("train takes one seed; crossval takes several");
+    request_.recipe_name = recipe_.name;
+    return run_training(request_, context);
+  }
+
+ private:
+  TrainingRequest request_;
+  RecipeArguments recipe_;
+  std::string seeds_;
+  std::array<std::string, shorthands.size()> values_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> train_command() { return std::make_unique<Train>(false); }
+std::unique_ptr<Command> crossval_command() { return std::make_unique<Train>(true); }
+
+}  // namespace soundmark

@@ -1,0 +1,135 @@
+#include "data/clip_list.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "audio/audio_files.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "data/unicode.h"
+
+namespace soundmark {
+namespace {
+
+constexpr Index most_title_rows = 50;
+
+struct Role {
+  std::string_view flag;
+  std::string ColumnNames::* chosen;
+  Index ClipList::* column;
+  std::vector<std::string_view> usual;
+};
+
+const std::vector<Role>& roles() {
+  static const std::vector<Role> all = {
+      {"--file-column", &ColumnNames::file, &ClipList::file, {"filename", "file", "path", "filepath"}},
+      {"--label-column", &ColumnNames::label, &ClipList::label, {"scenelabel", "scene", "label", "category", "class"}},
+      {"--group-column", &ColumnNames::group, &ClipList::group, {"identifier", "location", "group", "srcfile"}},
+      {"--device-column", &ColumnNames::device, &ClipList::device, {"sourcelabel", "device"}},
+      {"--fold-column", &ColumnNames::fold, &ClipList::fold, {"fold"}}};
+  return all;
+}
+
+std::string header_key(std::string_view text) {
+  std::string key = name_key(text);
+  std::erase_if(key, [](char c) { return c == '_' || c == '#'; });
+  return key;
+}
+
+std::vector<Index> columns_for(const Role& role, const ColumnNames& names, const std::vector<std::string>& cells) {
+  const std::string& chosen = names.*role.chosen;
+  std::vector<Index> columns;
+  for (Index i = 0; i < std::ssize(cells) && chosen != "none"; ++i) {
+    const std::string key = header_key(cells[i]);
+    if (chosen.empty() ? std::ranges::count(role.usual, key) > 0 : key == header_key(chosen)) columns.push_back(i);
+  }
+  return columns;
+}
+
+/// The header, or else the first row that names an audio file. Rows above it are titles.
+auto find_start(const std::vector<TableRow>& rows, const ColumnNames& names) {
+  const auto end = rows.begin() + std::min(most_title_rows, std::ssize(rows));
+  const auto data = std::find_if(rows.begin(), end, [](const TableRow& row) {
+    return row.cells.size() < 100 && std::ranges::any_of(row.cells, [](const std::string& cell) { return has_audio_extension(cell); });
+  });
+  for (auto row = data; row != rows.begin();) {
+    if (!columns_for(roles()[0], names, (--row)->cells).empty()) return std::pair(row, true);
+  }
+  return std::pair(data == end ? rows.end() : data, false);
+}
+
+void find_columns(ClipList& list, const ColumnNames& names) {
+  for (const Role& role : roles()) {
+    const std::vector<Index> columns = columns_for(role, names, list.header);
+    const std::string& chosen = names.*role.chosen;
+    if (columns.size() > 1) {
+      throw InputError("{} has the columns '{}' and '{}', which could mean the same; choose one with {}", list.path,
+                       list.header[columns[0]], list.header[columns[1]], role.flag);
+    }
+    if (columns.empty() && !chosen.empty() && chosen != "none") {
+      throw InputError("{} has no column '{}'; {}", list.path, chosen, suggest(chosen, list.header));
+    }
+    if (!columns.empty()) list.*role.column = columns[0];
+  }
+}
+
+/// Drops repeats of the header, which joined files have, and refuses rows that reach past it.
+void check_rows(ClipList& list) {
+  std::erase_if(list.rows, [&](const TableRow& row) { return row.cells == list.header; });
+  std::vector<std::string> problems;
+  for (const TableRow& row : list.rows) {
+    if (!list.header.empty() && row.cells.size() > list.header.size()) {
+      problems.push_back(fmt::format("{}: {} values under {} columns; put quotes around text that holds the separator",
+                                     list.place(row), row.cells.size(), list.header.size()));
+    } else if (row.cell(list.file).empty()) {
+      problems.push_back(list.place(row) + ": no file is named");
+    }
+  }
+  if (!problems.empty()) throw InputError("{} cannot be used:{}", list.path, indented_list(problems));
+  if (list.rows.empty()) throw InputError("{} lists no files", list.path);
+}
+
+}  // namespace
+
+ClipList::ClipList(Path list_path, const ColumnNames& names) : path(std::move(list_path)), rows(read_table(path)) {
+  if (rows.empty()) throw InputError("{} is empty", path);
+  const auto [start, has_header] = find_start(rows, names);
+  if (has_header) {
+    header = start->cells;
+    find_columns(*this, names);
+  } else if (start == rows.end() || (start != rows.begin() && start[-1].cells.size() > 1) || !has_audio_extension(start->cells[0])) {
+    const TableRow& shown = start == rows.end() || start == rows.begin() ? rows[0] : start[-1];
+    throw InputError("{}: none of '{:.200}' is a column of audio files; name it filename, or choose it with --file-column",
+                     place(shown), fmt::format("{}", fmt::join(shown.cells, "', '")));
+  } else {
+    file = 0;
+    label = start->cells.size() > 1 ? 1 : -1;
+    group = start->cells.size() == 3 && names.group != "none" ? 2 : -1;
+  }
+  rows.erase(rows.begin(), start + (has_header ? 1 : 0));
+  check_rows(*this);
+}
+
+std::string ClipList::place(const TableRow& row) const { return fmt::format("{} line {}", path.filename(), row.line); }
+
+std::string ClipList::name(const TableRow& row) const {
+  std::string text(row.cell(file));
+  std::ranges::replace(text, '\\', '/');
+  const bool plain = text.find("./") == std::string::npos && text.find("//") == std::string::npos;
+  return plain ? text : Path(text).lexically_normal().string();
+}
+
+Path ClipList::audio_root() const {
+  const Path folder = path.parent_path();
+  const Path above = (folder / "..").lexically_normal();
+  for (const Path& root : {folder, folder / "audio", above, above / "audio"}) {
+    std::error_code ignored;
+    const auto is_there = [&](const TableRow& row) { return exists(root / name(row), ignored); };
+    if (std::ranges::any_of(rows | std::views::take(50), is_there)) return root;
+  }
+  return folder;
+}
+
+}  // namespace soundmark

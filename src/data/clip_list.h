@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/table.h"
+
+namespace soundmark {
+
+/// Header names that the user chose. An empty one is found among the usual names, and "none" is not looked for.
+struct ColumnNames {
+  std::string file;
+  std::string label;
+  std::string group;
+  std::string device;
+  std::string fold;
+};
+
+/// A table that names an audio file on each row. Without a header, its columns are file, label and location.
+struct ClipList {
+  /// Throws InputError if the columns are missing or ambiguous, or a row does not fit them.
+  ClipList(Path list_path, const ColumnNames& names);
+
+  /// "meta.csv line 41".
+  std::string place(const TableRow& row) const;
+
+  /// The row's file, with forward slashes and without a leading "./".
+  std::string name(const TableRow& row) const;
+
+  /// The folder that the names are relative to: the list's own, or else audio/ in it, or the same one level up.
+  Path audio_root() const;
+
+  Path path;
+  std::vector<std::string> header;
+  std::vector<TableRow> rows;
+  Index file = -1;  ///< Column numbers, or -1.
+  Index label = -1;
+  Index group = -1;
+  Index device = -1;
+  Index fold = -1;
+};
+
+}  // namespace soundmark

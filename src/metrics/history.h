@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/table.h"
+
+namespace soundmark {
+
+/// How one epoch of training went.
+struct Epoch {
+  double epoch = 0;
+  double step = 0;  ///< Updates so far.
+  double learning_rate = 0;
+  double loss = 0;
+  double accuracy = 0;
+  std::optional<double> validation_loss;
+  std::optional<double> validation_instance_accuracy;
+  std::optional<double> validation_accuracy;
+};
+
+using History = std::vector<Epoch>;
+
+/// A table with a header, from which `parse_history` gets the same numbers back.
+std::string history_csv(const History& history);
+History parse_history(std::string_view csv);
+
+}  // namespace soundmark

@@ -1,0 +1,123 @@
+// Reads the answers of any system.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/names.h"
+#include "metrics/predictions.h"
+
+namespace soundmark {
+namespace {
+
+/// Finds clips by their listed name, or by a path that ends like only one of them.
+class ClipFinder {
+ public:
+  explicit ClipFinder(const Dataset& dataset) {
+    for (const Index clip : dataset.all()) {
+      const std::string_view name = dataset.clips[clip].name;
+      by_name_[name] = clip;
+      const auto [place, fresh] = by_file_.try_emplace(split(name, '/').back(), clip);
+      if (!fresh) place->second = -1;
+    }
+  }
+
+  Index find(std::string_view name) const {
+    for (; !by_name_.contains(name) && name.find('/') != std::string_view::npos;) name.remove_prefix(name.find('/') + 1);
+    if (by_name_.contains(name)) return by_name_.at(name);
+    return by_file_.contains(name) ? by_file_.at(name) : -1;
+  }
+
+ private:
+  std::unordered_map<std::string_view, Index> by_name_;
+  std::unordered_map<std::string_view, Index> by_file_;
+};
+
+/// For each label, the column of its probability or -1. Empty if the table has none.
+std::vector<Index> probability_columns(const ClipList& list, const std::vector<std::string>& labels) {
+  const Names known(labels);
+  std::vector<Index> columns(labels.size(), -1);
+  for (Index i = 0; i < std::ssize(list.header); ++i) {
+    const Index label = known.find(list.header[i]);
+    if (label >= 0 && i != list.file && i != list.label) columns[label] = i;
+  }
+  if (std::ranges::max(columns) < 0) columns.clear();
+  return columns;
+}
+
+double probability(const ClipList& list, const TableRow& row, Index column) {
+  if (column < 0) return 0;
+  // Between 0 and 1, a comma can only be a decimal mark.
+  std::string text(row.cell(column));
+  std::ranges::replace(text, ',', '.');
+  const std::optional<double> value = parse_number(text);
+  if (!value || *value < 0 || *value > 1.0001) {
+    throw InputError("{}: '{}' under {} is not a probability from 0 to 1", list.place(row), row.cell(column), list.header[column]);
+  }
+  return *value;
+}
+
+/// The fold whose test side is exactly `answered`, or null if that is the whole data set.
+const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selection& answered, const Fold* wanted) {
+  if (!wanted) {
+    const auto found = std::ranges::find(dataset.folds, answered, &Fold::test);
+    if (found != dataset.folds.end()) return &*found;
+  }
+  const Selection expected = wanted ? wanted->test : dataset.all();
+  Selection odd;
+  std::ranges::set_symmetric_difference(expected, answered, std::back_inserter(odd));
+  if (odd.empty()) return wanted;
+  std::vector<std::string> lines;
+  for (const Index clip : odd) {
+    lines.push_back(dataset.clips[clip].name + (std::ranges::binary_search(answered, clip) ? " is not in the fold's test side" : " has no answer"));
+  }
+  throw InputError("{} must answer for exactly the clips that are tested, or its score would mislead; to score a part, "
+                   "give --fold or that part's own list:{}", table, indented_list(lines, 10));
+}
+
+}  // namespace
+
+void add_table_run(Trials& trials, const Path& table, const Fold* fold) {
+  const Dataset& dataset = *trials.dataset;
+  const ClipList list(table, {.group = "none", .device = "none", .fold = "none"});
+  if (list.label < 0) throw InputError("{} has no column of predicted labels; name it scene_label", table);
+  const ClipFinder finder(dataset);
+  const std::vector<Index> columns = probability_columns(list, dataset.labels);
+
+  std::unordered_map<Index, size_t> outcome_of;
+  Selection answered;
+  std::vector<std::string> problems;
+  for (const TableRow& row : list.rows) {
+    const Index clip = finder.find(list.name(row));
+    if (clip < 0 || row.cell(list.label).empty()) {
+      problems.push_back(fmt::format("{}: {} {}", list.place(row), list.name(row), clip < 0 ? "is not one clip of the truth" : "has no label"));
+      continue;
+    }
+    Outcome outcome{clip, std::ssize(trials.runs), dataset.clips[clip].label, trials.label(std::string(row.cell(list.label)))};
+    if (std::ssize(trials.labels) > most_classes) throw InputError("{} has over {} different labels", table, most_classes);
+    if (!columns.empty()) outcome.truth_probability = probability(list, row, columns[outcome.truth]);
+    if (outcome.predicted < std::ssize(columns)) outcome.confidence = probability(list, row, columns[outcome.predicted]);
+    if (const auto [earlier, fresh] = outcome_of.try_emplace(clip, trials.outcomes.size()); fresh) {
+      answered.push_back(clip);
+      trials.outcomes.push_back(outcome);
+    } else if (trials.outcomes[earlier->second].predicted != outcome.predicted) {
+      problems.push_back(fmt::format("{}: {} already has another answer", list.place(row), list.name(row)));
+    }
+  }
+  if (!problems.empty()) throw InputError("{} cannot be scored:{}", table, indented_list(problems));
+
+  std::ranges::sort(answered);
+  fold = matching_fold(dataset, table, answered, fold);
+  trials.runs.push_back({fold ? std::optional(fold->number) : std::nullopt});
+  if (!fold) return;
+  std::set<Index> trained;
+  for (const Index clip : fold->train) trained.insert(dataset.clips[clip].device);
+  for (const auto& [clip, at] : outcome_of) {
+    if (dataset.clips[clip].device >= 0) trials.outcomes[at].seen_device = trained.contains(dataset.clips[clip].device);
+  }
+}
+
+}  // namespace soundmark

@@ -1,0 +1,99 @@
+#include "recipe/recipe.h"
+
+#include <toml++/toml.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/unicode.h"
+#include "model/model.h"
+
+namespace soundmark {
+
+/// The files of recipes/, built in by CMake.
+const std::map<std::string, std::string_view>& built_in_recipes();
+
+namespace {
+
+constexpr Index recipe_format = 1;
+constexpr Index most_recipe_bytes = 1 << 16;
+
+Json parse_toml(std::string_view text) {
+  try {
+    const toml::table table = toml::parse(text);
+    std::ostringstream json;
+    json << toml::json_formatter(table);
+    return Json::parse(json.str());
+  } catch (const toml::parse_error& error) {
+    throw InputError("line {} is not TOML: {}", error.source().begin.line, error.description());
+  }
+}
+
+Recipe read_recipe(std::string_view text) {
+  Json document = parse_toml(text);
+  const Json format = document.value("format", Json(recipe_format));
+  if (format != recipe_format) {
+    throw InputError("it has format {}, perhaps from a newer Soundmark; this one reads {}", format.dump(), recipe_format);
+  }
+  const Json base = document.value("base", Json("default"));
+  const std::string name = base.is_string() ? base.get<std::string>() : base.dump();
+  if (name != "none" && !built_in_recipes().contains(name)) {
+    throw InputError("its base '{}' is not a built-in recipe; {}", name, suggest(name, recipe_names()));
+  }
+  Recipe recipe = name == "none" ? Recipe{} : read_recipe(built_in_recipes().at(name));
+  document.erase("format");
+  document.erase("base");
+  Fields::of(recipe).read(document, Fields::Missing::keep);
+  return recipe;
+}
+
+}  // namespace
+
+void Recipe::declare(Fields& fields) {
+  fields.section("front_end", front_end);
+  fields.section("network", network);
+  fields.section("augment", augment);
+  fields.section("training", training);
+}
+
+void Recipe::set(std::string_view assignment) {
+  const size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos) throw InputError("'{}' must have the form section.key=value", assignment);
+  Fields::of(*this).set(assignment.substr(0, equals), assignment.substr(equals + 1));
+}
+
+Graph Recipe::graph(Index classes) const {
+  front_end.check();
+  if (training.schedule == TrainingOptions::Schedule::plateau && training.validation == 0) {
+    throw InputError("training.schedule = plateau follows the validation loss, so training.validation must not be 0");
+  }
+  return build_network(network, segment_shape(front_end), classes);
+}
+
+std::string Recipe::toml() const {
+  Recipe copy = *this;
+  return fmt::format("format = {}\nbase = \"none\"\n{}", recipe_format, Fields::of(copy).toml());
+}
+
+std::vector<std::string> recipe_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, text] : built_in_recipes()) names.push_back(name);
+  return names;
+}
+
+Recipe load_recipe(const std::string& name_or_path) {
+  if (built_in_recipes().contains(name_or_path)) return read_recipe(built_in_recipes().at(name_or_path));
+  const Path path = name_or_path;
+  if (!exists(path) && !path.has_extension() && !path.has_parent_path()) {
+    throw UsageError("'{}' is neither a recipe nor a file; {}", name_or_path, suggest(name_or_path, recipe_names()));
+  }
+  const std::string text = read_text(path, most_recipe_bytes);
+  Recipe recipe = concerning(path, [&] { return read_recipe(text); });
+  if (!recipe.augment.microphones.empty()) recipe.augment.microphones = path.parent_path() / recipe.augment.microphones;
+  return recipe;
+}
+
+}  // namespace soundmark

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace soundmark {
+
+using Cells = std::vector<std::string>;
+
+/// `text` with its control characters spelled out, so that a file's name cannot steer a terminal.
+std::string printable(std::string_view text, bool keep_lines = false);
+
+/// Aligned columns: the first `text_columns` to the left, and the others to the right.
+std::string text_table(const std::vector<Cells>& rows, size_t text_columns = 1);
+
+/// "81.3%".
+std::string percent(double fraction);
+
+}  // namespace soundmark

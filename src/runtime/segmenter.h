@@ -1,0 +1,27 @@
+#pragma once
+
+#include "kernels/image.h"
+#include "model/model.h"
+
+namespace soundmark {
+
+/// Cuts a window's features into the standardised segments that the network scores. Each channel's segments are spread
+/// evenly over the window.
+class Segmenter {
+ public:
+  explicit Segmenter(const Model& model);
+
+  const FeatureLayout& layout() const { return layout_; }
+  Index count() const { return count_; }
+
+  /// Fills `out`, of mels x frames, with the segments from number `first` on.
+  void cut(const float* features, Index first, const kernels::Image& out) const;
+
+ private:
+  FeatureLayout layout_;
+  Index count_;
+  Tensor mean_;
+  Tensor scale_;
+};
+
+}  // namespace soundmark

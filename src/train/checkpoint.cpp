@@ -1,0 +1,59 @@
+#include "train/checkpoint.h"
+
+#include <nlohmann/json.hpp>
+
+#include "model/tensor_file.h"
+
+namespace soundmark {
+namespace {
+
+constexpr FileKind checkpoint_file{"checkpoint", 1};
+constexpr std::string_view best_prefix = "best/";
+constexpr const char* history_name = "history.csv";
+
+// The history can outgrow a header, so its text is stored as the bytes of a tensor.
+Tensor text_as_tensor(std::string text) {
+  text.resize(round_up(std::ssize(text), sizeof(float)), '\n');
+  Tensor tensor = Tensor::allocate({std::ssize(text) / Index{sizeof(float)}});
+  std::ranges::copy(text, reinterpret_cast<char*>(tensor.data()));
+  return tensor;
+}
+
+}  // namespace
+
+void save_checkpoint(const Checkpoint& checkpoint, const Path& path) {
+  Tensors tensors = checkpoint.state;
+  for (const auto& [name, tensor] : checkpoint.best) tensors[std::string(best_prefix) + name] = tensor;
+  tensors[history_name] = text_as_tensor(history_csv(checkpoint.history));
+  const auto& [loss, accuracy, steps] = checkpoint.sums;
+  const auto& [best_loss, stalled_epochs, factor] = checkpoint.plateau;
+  const Json document = {{"fingerprint", checkpoint.fingerprint},
+                         {"step", checkpoint.step},
+                         {"epoch_sums", {{"loss", loss}, {"accuracy", accuracy}, {"steps", steps}}},
+                         {"plateau", {{"best_loss", best_loss}, {"stalled_epochs", stalled_epochs}, {"factor", factor}}}};
+  save_tensor_file(path, checkpoint_file, document, tensors);
+}
+
+Checkpoint load_checkpoint(const Path& path) {
+  Checkpoint checkpoint;
+  load_tensor_file(path, checkpoint_file, [&](const Json& document, Tensors& tensors) {
+    const Json& sums = document.at("epoch_sums");
+    const Json& plateau = document.at("plateau");
+    checkpoint = {document.at("fingerprint"),
+                  document.at("step"),
+                  {sums.at("loss"), sums.at("accuracy"), sums.at("steps")},
+                  {plateau.at("best_loss"), plateau.at("stalled_epochs"), plateau.at("factor")}};
+    for (const auto& [name, tensor] : tensors) {
+      if (name == history_name) {
+        checkpoint.history = parse_history(bytes_of(tensor.values));
+      } else if (name.starts_with(best_prefix)) {
+        checkpoint.best[name.substr(best_prefix.size())] = tensor.clone();
+      } else {
+        checkpoint.state[name] = tensor;
+      }
+    }
+  });
+  return checkpoint;
+}
+
+}  // namespace soundmark

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "metrics/history.h"
+#include "train/task.h"
+
+namespace soundmark {
+
+/// One model to train.
+struct Job {
+  Recipe recipe;
+  Selection clips;  ///< The training side, which must be fingerprinted.
+  Path output;
+  Path cache;
+  Index channel = 0;
+  double checkpoint_every_s = 30;
+  bool overwrite = false;
+};
+
+/// The files that lie beside a model.
+Path history_path(const Path& model);
+Path recipe_path(const Path& model);
+Path checkpoint_path(const Path& model);
+
+/// Throws Error if the job's output or checkpoint comes from other data or settings, and may not be overwritten.
+/// `ranks` is how many will train it together.
+void check_output(const Dataset& dataset, const Job& job, Index ranks);
+
+/// Trains a model, and writes it with its history and resolved recipe. It resumes from the job's checkpoint if there is
+/// one, and does nothing if the model is already there.
+void train_model(const Dataset& dataset, const Job& job, const Resources& resources);
+
+}  // namespace soundmark
