@@ -1,3 +1,5 @@
-add_executable(bench_convolutions convolutions.cpp)
-target_link_libraries(bench_convolutions PRIVATE soundmark_runtime)
-soundmark_warnings(bench_convolutions)
+foreach(name convolutions layers signal)
+  add_executable(bench_${name} ${name}.cpp)
+  target_link_libraries(bench_${name} PRIVATE soundmark_recipe soundmark_runtime)
+  soundmark_warnings(bench_${name})
+endforeach()

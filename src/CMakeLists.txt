@@ -45,9 +45,17 @@ set_target_properties(soundmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 
 if(SOUNDMARK_TRAINER)
   soundmark_layer(train USES soundmark_metrics soundmark_recipe PRIVATE torch OpenMP::OpenMP_CXX PkgConfig::MPI
-                  EXCEPT /cuda/)
+                  EXCEPT /cuda/ no_cuda)
+  if(TARGET torch_cuda)
+    file(GLOB cuda_sources CONFIGURE_DEPENDS train/cuda/*.cpp train/cuda/*.cu)
+    target_sources(soundmark_train PRIVATE ${cuda_sources})
+    set_target_properties(soundmark_train PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+    target_link_libraries(soundmark_train PRIVATE ${TORCH_LIBRARIES})
+  else()
+    target_sources(soundmark_train PRIVATE train/no_cuda.cpp)
+  endif()
   target_compile_definitions(soundmark_train PRIVATE AT_PER_OPERATOR_HEADERS OMPI_SKIP_MPICXX)
-  set_source_files_properties(train/cpu_loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
+  set_source_files_properties(train/cpu/loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
 
   add_executable(soundmark-train cli/run_training.cpp)
   target_link_libraries(soundmark-train PRIVATE soundmark_cli soundmark_train)

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+function(soundmark_tests target)
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "FOLDERS;USES")
+  list(TRANSFORM tests_FOLDERS APPEND /*_test.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${tests_FOLDERS})
+  add_executable(${target} ${sources})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE ${tests_USES} GTest::gtest_main)
+  target_compile_options(${target} PRIVATE -O1)
+  soundmark_warnings(${target})
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+soundmark_tests(core_tests FOLDERS base kernels dsp model runtime data recipe USES soundmark_recipe soundmark_runtime)
+
+if(SOUNDMARK_TRAINER)
+  soundmark_tests(train_tests FOLDERS train USES soundmark_train torch)
+  target_compile_definitions(train_tests PRIVATE AT_PER_OPERATOR_HEADERS)
+endif()

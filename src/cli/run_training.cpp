@@ -55,23 +55,25 @@ std::vector<Experiment> plan_experiments(const TrainingRequest& request, const s
   return experiments;
 }
 
-/// A team trains one model together, but shares out the models of a cross-validation.
-void train_all(const TrainingRequest& request, const Dataset& dataset, const std::vector<Experiment>& experiments,
+/// A team trains one model together, but shares out the models of a cross-validation. Returns the last one's timing.
+Timing train_all(const TrainingRequest& request, const Dataset& dataset, const std::vector<Experiment>& experiments,
                const Team& team, Context& context) {
   ThreadPool threads(context.asked_threads.value_or(std::min(available_threads(), ceil_div(std::thread::hardware_concurrency(), team.local_size()))));
   const Resources resources{threads, request.every_fold ? team.solo() : team, request.device, context.console};
   // Better now than after hours of training.
   for (size_t i = 0; i < experiments.size() && request.every_fold; ++i) check_output(dataset, experiments[i].job, 1);
+  Timing timing;
   for (Index i = 0; i < std::ssize(experiments); ++i) {
     if (request.every_fold && i % team.size() != team.rank()) continue;
     if (request.every_fold) context.console.note(fmt::format("Model {} of {}: {}", i + 1, experiments.size(), experiments[i].job.output));
-    train_model(dataset, experiments[i].job, resources);
+    timing = train_model(dataset, experiments[i].job, resources);
   }
   team.any(true);
+  return timing;
 }
 
 ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset, const std::vector<Experiment>& experiments,
-                          double seconds, Context& context) {
+                          const Timing& timing, double seconds, Context& context) {
   Trials trials(dataset);
   RunReport report{.title = fmt::format("{} on {}", request.recipe_name, request.data.data),
                    .recipe = request.recipes[0].toml(),
@@ -92,7 +94,9 @@ ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset
   write_file(report_path, report_html(report));
   if (request.every_fold) write_file(Path(request.output) / "scores.json", json_line(evaluation_json(trials, evaluate(trials))));
 
-  const Json facts = {{"output", request.output}, {"report", report_path}, {"steps", steps}, {"seconds", seconds}};
+  const Json facts = {{"output", request.output}, {"report", report_path}, {"steps", steps}, {"seconds", seconds},
+ {"cache_seconds", timing.cache_seconds},
+ {"examples_per_second", timing.examples_per_second ? Json(*timing.examples_per_second) : Json()}};
   if (tests > 0) print_scores(trials, facts, context);
   if (tests == 0 && context.json) context.console.result(json_line(facts));
   context.console.note(fmt::format("Wrote {} and {} in {}.", request.every_fold ? counted(std::ssize(experiments), "model") : request.output,
@@ -111,9 +115,9 @@ ExitStatus run_training(const TrainingRequest& request, Context& context) {
   Dataset dataset = request.data.load(context);
   const std::vector<Fold> folds = choose_folds(request, dataset, context);
   const std::vector<Experiment> experiments = plan_experiments(request, folds);
-  train_all(request, dataset, experiments, team, context);
+  const Timing timing = train_all(request, dataset, experiments, team, context);
   team.finish();
-  return team.leads() ? report_results(request, dataset, experiments, watch.seconds(), context) : exit_done;
+  return team.leads() ? report_results(request, dataset, experiments, timing, watch.seconds(), context) : exit_done;
 }
 
 }  // namespace soundmark

@@ -14,20 +14,15 @@ HWY_BEFORE_NAMESPACE();
 namespace soundmark::kernels::HWY_NAMESPACE {
 namespace {
 
-/// out = operation(a, b, first channel, channels left).
+/// out = operation(a, b, first channel, channels).
 template <class Operation>
-HWY_INLINE void combine(const Image a, const Image b, const Image out, const Operation& operation) {
-  for (Index n = 0; n < out.count; ++n) {
-    for (Index y = 0; y < out.height; ++y) {
-      for (Index x = 0; x < out.width; ++x) {
-        for (Index c = 0; c < out.channels; c += lanes) {
-          const Index left = out.channels - c;
-          const Vector result = operation(load(a.at(n, y, x) + c, left), load(b.at(n, y, x) + c, left), c, left);
-          store(result, out.at(n, y, x) + c, left);
-        }
-      }
-    }
-  }
+HWY_INLINE void combine(const Image& a, const Image& b, const Image& out, const Operation& operation) {
+  for_each_row(out, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
+    const Cells first(a, n, y, c, width);
+    const Cells second(b, n, y, c, width);
+    const Cells result(out, n, y, c, width);
+    for (Index x = 0, end = out.width; x < end; ++x) result.set(x, operation(first.get(x), second.get(x), c, width));
+  });
 }
 
 }  // namespace

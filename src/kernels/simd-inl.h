@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "base/numbers.h"
+#include "kernels/image.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace soundmark::kernels::HWY_NAMESPACE {
@@ -40,6 +40,37 @@ HWY_INLINE void store(Vector value, float* to, Index count) {
 
 /// LeakyReLU: a slope of 0 gives ReLU, and 1 leaves the value alone. NaN stays NaN.
 HWY_INLINE Vector leaky(Vector value, Vector slope) { return hn::IfThenElse(value < zero(), value * slope, value); }
+
+/// The gradient through `leaky`, given the value before it or after it.
+HWY_INLINE Vector leaky_backward(Vector gradient, Vector value, Vector slope) {
+  return hn::IfThenElse(value > zero(), gradient, gradient * slope);
+}
+
+/// `width` channels, from `channel` on, of the cells along one row of an image.
+struct Cells {
+  HWY_INLINE Cells(const Image& image, Index sample, Index y, Index channel, Index count)
+      : data(image.at(sample, y, 0) + channel), stride(image.column_stride), width(count) {}
+
+  HWY_INLINE Vector get(Index x) const { return load(data + x * stride, width); }
+  HWY_INLINE void set(Index x, Vector value) const { store(value, data + x * stride, width); }
+
+  float* data;
+  Index stride;
+  Index width;
+};
+
+/// Calls visit(sample, y, channel, width) for each vector of channels of each row. In a flattened caller it is
+/// compiled apart for whole vectors, which then need no masks.
+template <class Visit>
+HWY_INLINE void for_each_row(const Image& image, const Visit& visit) {
+  for (Index n = 0; n < image.count; ++n) {
+    for (Index y = 0; y < image.height; ++y) {
+      Index c = 0;
+      for (; c + lanes <= image.channels; c += lanes) visit(n, y, c, lanes);
+      if (c < image.channels) visit(n, y, c, image.channels % lanes);
+    }
+  }
+}
 
 /// Turns the rows of a square block into its columns.
 HWY_INLINE void transpose_block(Vector (&block)[lanes]) {

@@ -54,6 +54,9 @@ struct Spectra {
   Index panel = Index{1} << 40;
   Index panel_stride = 0;
 
+  /// The same from a later tile on.
+  Spectra from(Index tile) const { return {at(tile, 0), point_stride, tile_stride, imag, panel, panel_stride}; }
+
   float* at(Index tile, Index channel) const {
     return data + tile * tile_stride + channel / panel * panel_stride + channel % panel;
   }

@@ -92,6 +92,7 @@ Index WeightSpec::size() const { return std::reduce(shape.begin(), shape.end(), 
 
 NodeId Graph::add(std::string name, Op op, std::vector<NodeId> inputs) {
   Node node{std::move(name), op, std::move(inputs)};
+  Index parameters = parameters_;
   concerning("layer " + node.name, [&] {
     op_fields(op).check();
     if (size() == most_nodes) throw InputError("a network may have {} layers", most_nodes);
@@ -104,14 +105,15 @@ NodeId Graph::add(std::string name, Op op, std::vector<NodeId> inputs) {
       shapes.push_back(nodes_[input].shape);
     }
     node.shape = std::visit(ShapeRule{shapes}, op);
-    values_ += node.shape.size();
-    if (node.shape.size() > most_node_values || values_ > most_values) {
+    if (node.shape.size() > most_node_values || values_ + node.shape.size() > most_values) {
       throw InputError("its output of {} is too large; the limits are {} values in a layer and {} in all",
                        shape_text(node.shape), most_node_values, most_values);
     }
-    for (const WeightSpec& weight : weights(node)) parameters_ += weight.size();
-    if (parameters_ > most_parameters) throw InputError("a network may have {} parameters", most_parameters);
+    for (const WeightSpec& weight : weights(node)) parameters += weight.size();
+    if (parameters > most_parameters) throw InputError("a network may have {} parameters", most_parameters);
   });
+  values_ += node.shape.size();
+  parameters_ = parameters;
   for (const NodeId input : node.inputs) users_[input].push_back(size());
   nodes_.push_back(std::move(node));
   users_.emplace_back();

@@ -22,6 +22,11 @@ struct ConvGeometry {
     return {in.channels, (out.height - 1) * rows.stride + rows.size, (out.width - 1) * columns.stride + columns.size};
   }
 
+  /// The weights as channels x rows x columns x filters.
+  kernels::Image kernel_image(float* data) const {
+    return kernels::Image::packed(data, in.channels, rows.size, columns.size, out.channels);
+  }
+
   Shape in;
   Shape out;
   kernels::Slide rows;

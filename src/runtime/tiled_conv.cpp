@@ -13,28 +13,37 @@ using kernels::Spectra;
 
 namespace {
 
-/// An odd number of cache lines, so that steps of this size visit all of the cache's sets.
-Index odd_lines(Index floats) { return (ceil_div(floats, 16) | 1) * 16; }
+/// The distance between points that hold `floats` each. Unless they are tiny it is an odd number of cache lines, so
+/// that a transform's steps visit all of the cache's sets.
+Index point_stride(Index floats) { return floats > 64 ? (ceil_div(floats, 16) | 1) * 16 : floats; }
+
+Index whole_vectors(Index channels) { return round_up(channels, kernels::simd_lanes()); }
 
 }  // namespace
 
 TiledConv::TiledConv(const ConvGeometry& geometry, const TilingChoice& choice)
     : geometry_(geometry), tiling_(choice.transform, choice.rows, choice.columns), block_(choice.block) {}
 
+Index TiledConv::block_size(Index channels) const {
+  return Scratch::room(tiling_.points() * point_stride(block_ * tiling_.parts() * whole_vectors(channels)));
+}
+
 // [points][tiles][real, imaginary][channels]
-Spectra TiledConv::block_spectra(float* data, Index channels) const {
-  const Index width = round_up(channels, kernels::simd_lanes());
-  const Index size = block_ * tiling_.parts() * width;
-  return {.data = data, .point_stride = size > 64 ? odd_lines(size) : size, .tile_stride = tiling_.parts() * width, .imag = width};
+Spectra TiledConv::take_block(Index channels, Scratch& scratch) const {
+  const Index tile = tiling_.parts() * whole_vectors(channels);
+  return {scratch.take(block_size(channels)), point_stride(block_ * tile), tile, whole_vectors(channels)};
 }
 
 // [points][panels][channels][real, imaginary][filters of the panel]
-Spectra TiledConv::weight_spectra() const {
-  const Index filters = round_up(geometry_.out.channels, kernels::simd_lanes());
+Spectra TiledConv::weight_spectra(float* data) const {
+  const Index filters = whole_vectors(geometry_.out.channels);
   const Index panel = std::min(kernels::panel_width(tiling_.complex()), filters);
   const Index panel_size = geometry_.in.channels * tiling_.parts() * panel;
-  const Index size = ceil_div(filters, panel) * panel_size;
-  return {weights_.data(), size > 64 ? odd_lines(size) : size, tiling_.parts() * panel, panel, panel, panel_size};
+  return {data, point_stride(ceil_div(filters, panel) * panel_size), tiling_.parts() * panel, panel, panel, panel_size};
+}
+
+void TiledConv::set_kernel(const Image& kernel, kernels::TileRange channels, float* scratch) const {
+  kernels::analyse(tiling_, Role::kernel, kernel, channels, weight_spectra(weights_.data()).from(channels.first), scratch);
 }
 
 void TiledConv::set_weights(const float* weights) {
@@ -42,11 +51,10 @@ void TiledConv::set_weights(const float* weights) {
   const Index depth = geometry_.in.channels * geometry_.taps();
   const Buffer memory(Scratch::room(filters * depth) + tiling_.scratch_size());
   Scratch scratch(memory.data());
-  const Image kernel =
-      Image::packed(scratch.take(filters * depth), geometry_.in.channels, geometry_.rows.size, geometry_.columns.size, filters);
+  const Image kernel = geometry_.kernel_image(scratch.take(filters * depth));
   kernels::transpose(weights, depth, filters, depth, kernel.data, filters);
-  weights_.grow(tiling_.points() * weight_spectra().point_stride);
-  kernels::analyse(tiling_, Role::kernel, kernel, {0, kernel.count}, weight_spectra(), scratch.rest());
+  reserve();
+  set_kernel(kernel, {0, kernel.count}, scratch.rest());
 }
 
 Index TiledConv::lone_channel_size() const {
@@ -54,9 +62,6 @@ Index TiledConv::lone_channel_size() const {
 }
 
 Index TiledConv::scratch_size() const {
-  const auto block_size = [&](Index channels) {
-    return Scratch::room(tiling_.points() * block_spectra(nullptr, channels).point_stride);
-  };
   const Index lone = 2 * Scratch::room(lone_channel_size()) + Scratch::room(geometry_.in.cells() * kernels::simd_lanes());
   return (geometry_.in.channels == 1 ? lone : block_size(geometry_.in.channels)) + block_size(geometry_.out.channels) +
          tiling_.scratch_size();
@@ -79,33 +84,14 @@ void TiledConv::analyse_lone_channel(const Image& in, float* spectra, Scratch sc
   kernels::transpose(in_lanes.data, lanes, values, in.count, spectra, values);
 }
 
-void TiledConv::multiply_and_synthesise(const kernels::Product::Left& left, kernels::TileRange range, const Image& out,
-                                        const kernels::Finish& finish, Scratch scratch) const {
-  const Spectra weights = weight_spectra();
-  Spectra result = block_spectra(nullptr, out.channels);
-  result.data = scratch.take(tiling_.points() * result.point_stride);
-  kernels::multiply({.rows = range.count,
-                     .depth = geometry_.in.channels,
-                     .columns = round_up(out.channels, kernels::simd_lanes()),
-                     .batches = tiling_.points(),
-                     .complex = tiling_.complex(),
-                     .a = left,
-                     .b = {weights.data, weights.tile_stride, weights.panel_stride, weights.imag, weights.point_stride},
-                     .c = {result.data, result.tile_stride, result.imag, result.point_stride}});
-  kernels::synthesise(tiling_, Role::output, result, range, out, finish, scratch.rest());
-}
-
-void TiledConv::run(const Image& in, const Image& out, const kernels::Finish& finish, float* memory) const {
-  Scratch scratch(memory);
+void TiledConv::for_each_block(const Image& in, Scratch scratch, const BlockUser& use) const {
   const Index tiles = tiling_.tiles();
   if (in.channels > 1) {
-    Spectra spectra = block_spectra(nullptr, in.channels);
-    spectra.data = scratch.take(tiling_.points() * spectra.point_stride);
+    const Spectra spectra = take_block(in.channels, scratch);
     for (Index first = 0; first < in.count * tiles; first += block_) {
       const kernels::TileRange range{first, std::min(block_, in.count * tiles - first)};
       kernels::analyse(tiling_, Role::input, in, range, spectra, scratch.rest());
-      multiply_and_synthesise({.data = spectra.data, .row = spectra.tile_stride, .imag = spectra.imag, .batch = spectra.point_stride},
-                              range, out, finish, scratch);
+      use(as_left(spectra), range, scratch);
     }
     return;
   }
@@ -115,10 +101,32 @@ void TiledConv::run(const Image& in, const Image& out, const kernels::Finish& fi
     const Index count = std::min(kernels::simd_lanes(), in.count - sample);
     analyse_lone_channel(in.samples(sample, count), spectra, scratch);
     for (Index first = 0; first < count * tiles; first += block_) {
-      multiply_and_synthesise({.data = spectra + first * tile_size, .row = tile_size, .imag = 1, .batch = tiling_.parts()},
-                              {sample * tiles + first, std::min(block_, count * tiles - first)}, out, finish, scratch);
+      use({.data = spectra + first * tile_size, .row = tile_size, .imag = 1, .batch = tiling_.parts()},
+          {sample * tiles + first, std::min(block_, count * tiles - first)}, scratch);
     }
   }
+}
+
+void TiledConv::apply(const kernels::Product::Left& block, kernels::TileRange range, Role role, const Image& out,
+                      const kernels::Finish& finish, Scratch scratch) const {
+  const Spectra weights = weight_spectra(weights_.data());
+  const Spectra result = take_block(out.channels, scratch);
+  kernels::multiply({.rows = range.count,
+                     .depth = geometry_.in.channels,
+                     .columns = whole_vectors(out.channels),
+                     .batches = tiling_.points(),
+                     .complex = tiling_.complex(),
+                     .a = block,
+                     .b = {weights.data, weights.tile_stride, weights.panel_stride, weights.imag, weights.point_stride},
+                     .c = {result.data, result.tile_stride, result.imag, result.point_stride}});
+  kernels::synthesise(tiling_, role, result, range, out, finish, scratch.rest());
+}
+
+void TiledConv::run(const Image& in, const Image& out, const kernels::Finish& finish, float* scratch) const {
+  const auto use = [&](const kernels::Product::Left& block, kernels::TileRange range, Scratch rest) {
+    apply(block, range, Role::output, out, finish, rest);
+  };
+  for_each_block(in, Scratch(scratch), std::cref(use));  // by reference, which spares an allocation
 }
 
 }  // namespace soundmark

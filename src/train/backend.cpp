@@ -11,7 +11,7 @@
 #include <ATen/ops/max_pool2d.h>
 
 #include "base/error.h"
-#include "train/cpu_loops.h"
+#include "train/cpu/loops.h"
 
 namespace soundmark {
 
@@ -32,7 +32,7 @@ at::Tensor Backend::conv(const ConvBlock& block, const at::Tensor& x, const at::
 at::Tensor Backend::norm(const NormBlock& block, const at::Tensor& x, const NormWeights& weights,
                          const at::Tensor& addend, bool training) {
   const at::Tensor normal = at::batch_norm(x, weights.weight, weights.bias, weights.running_mean, weights.running_var,
-                                           training, NormWeights::momentum, block.epsilon, true);
+                                           training, norm_momentum, block.epsilon, true);
   return pool({true, block.pool, block.pool}, activate(addend.defined() ? normal + addend : normal, block.slope));
 }
 

@@ -30,9 +30,6 @@ struct NormBlock {
 };
 
 struct NormWeights {
-  /// The share of each batch in the running statistics.
-  static constexpr double momentum = 0.1;
-
   at::Tensor weight;
   at::Tensor bias;
   at::Tensor running_mean;

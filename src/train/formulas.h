@@ -36,6 +36,53 @@ SOUNDMARK_ANYWHERE void apply_update(const Update& u, float gradient, float& wei
   weight = u.shrink * weight - (u.gradient_rate * g + u.mean_rate * mean) / (sqrtf(square * u.square_scale) + u.epsilon);
 }
 
+/// The share of each batch in batch norm's running statistics.
+constexpr float norm_momentum = 0.1F;
+
+/// What batch norm does to one channel of one batch: x * scale + shift.
+struct NormChannel {
+  float mean;
+  float inverse_deviation;
+  float scale;
+  float shift;
+};
+
+/// The sums over `count` values of x - centre, and of its square. A centre near the values keeps the variance exact.
+struct Moments {
+  float centre;
+  float sum;
+  float squares;
+  float count;
+
+  SOUNDMARK_ANYWHERE float mean() const { return centre + sum / count; }
+  SOUNDMARK_ANYWHERE float variance() const { return fmaxf(squares - sum * sum / count, 0) / count; }
+
+  SOUNDMARK_ANYWHERE NormChannel normalise(float weight, float bias, float epsilon) const {
+    const float inverse = 1 / sqrtf(variance() + epsilon);
+    return {mean(), inverse, weight * inverse, bias - mean() * weight * inverse};
+  }
+
+  SOUNDMARK_ANYWHERE void update(float& running_mean, float& running_var) const {
+    running_mean += norm_momentum * (mean() - running_mean);
+    running_var += norm_momentum * (variance() * count / fmaxf(count - 1, 1) - running_var);
+  }
+};
+
+/// With g for the gradient after batch norm, that of x is g * scale + x * slope + offset.
+struct NormGradient {
+  float weight;
+  float bias;
+  float slope;
+  float offset;
+};
+
+/// From the sums of g and of g * (x - mean).
+SOUNDMARK_ANYWHERE NormGradient norm_gradient(const NormChannel& channel, float sum, float product, float count) {
+  const float weight = product * channel.inverse_deviation;
+  const float slope = -channel.scale * weight * channel.inverse_deviation / count;
+  return {weight, sum, slope, -channel.scale * sum / count - slope * channel.mean};
+}
+
 SOUNDMARK_ANYWHERE uint32_t scramble(uint32_t x) {
   x = (x ^ (x >> 16)) * 0x85ebca6bU;
   x = (x ^ (x >> 13)) * 0xc2b2ae35U;

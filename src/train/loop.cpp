@@ -29,7 +29,7 @@ class Loop {
     if (now_.step > 0) learner_.load(std::exchange(now_.state, {}));
   }
 
-  Checkpoint run() && {
+  LoopResult run() && {
     const Index total = schedule_.total_steps();
     while (now_.step < total && !schedule_.stops_early(now_.plateau)) {
       const double rate = schedule_.rate(now_.step, now_.plateau);
@@ -41,8 +41,11 @@ class Loop {
       resources_.observer.progress("Training", now_.step, schedule_.stops_early(now_.plateau) ? now_.step : total, status());
       if (now_.step < total && resources_.team.any(since_saved_.seconds() >= checkpoints_.every_s)) save();
     }
-    if (now_.best.empty()) now_.best = finite(learner_.save(false));
-    return std::move(now_);
+    std::optional<double> speed;
+    if (const Index steps = seen_ - warm_after_; warm_after_ > 0 && steps > 0) {
+      speed = static_cast<double>(steps * task_.recipe.training.batch_size * resources_.team.size()) / since_warm_.seconds();
+    }
+    return {now_.best.empty() ? finite(learner_.save(false)) : now_.best, now_.history, speed};
   }
 
  private:
@@ -69,6 +72,10 @@ class Loop {
       now_.sums = {now_.sums.loss + result.loss, now_.sums.accuracy + result.accuracy, now_.sums.steps + 1};
       const double weight = std::max(0.05, 1 / static_cast<double>(++seen_));
       recent_ = {std::lerp(recent_.loss, result.loss, weight), std::lerp(recent_.accuracy, result.accuracy, weight)};
+    }
+    if (warm_after_ == 0 && seen_ >= 4) {
+      warm_after_ = seen_;
+      since_warm_ = {};
     }
   }
 
@@ -132,11 +139,13 @@ class Loop {
   Stopwatch since_saved_;
   StepResult recent_;  ///< A running mean, for display.
   Index seen_ = 0;
+  Index warm_after_ = 0;
+  Stopwatch since_warm_;
 };
 
 }  // namespace
 
-Checkpoint run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start) {
+LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start) {
   return Loop(task, resources, checkpoints, std::move(start)).run();
 }
 

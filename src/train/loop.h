@@ -10,8 +10,14 @@ struct CheckpointOptions {
   double every_s = 30;
 };
 
-/// Trains from `start`, which is empty for a new run, to the schedule's end. The result's `best` has the model's weights.
+struct LoopResult {
+  Tensors weights;  ///< Of the best validated epoch, or else of the last step.
+  History history;
+  std::optional<double> examples_per_second;  ///< After the first few steps, with validation and checkpoints included.
+};
+
+/// Trains from `start`, which is empty for a new run, to the schedule's end.
 /// Throws Error, with the step and the cause, if the loss or a gradient stops being finite.
-Checkpoint run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start);
+LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start);
 
 }  // namespace soundmark

@@ -9,6 +9,4 @@ std::unique_ptr<Backend> make_cuda_backend(const DeviceChoice& /*choice*/, Index
   return nullptr;
 }
 
-std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<Backend>(); }
-
 }  // namespace soundmark

@@ -7,6 +7,7 @@
 #include "audio/audio_files.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "data/folds.h"
 #include "train/loop.h"
@@ -117,7 +118,7 @@ void check_output(const Dataset& dataset, const Job& job, Index ranks) {
   }
 }
 
-void train_model(const Dataset& dataset, const Job& job, const Resources& resources) {
+Timing train_model(const Dataset& dataset, const Job& job, const Resources& resources) {
   const Team& team = resources.team;
   std::optional<OutputLock> lock;
   if (team.leads()) lock.emplace(job.output);
@@ -125,7 +126,7 @@ void train_model(const Dataset& dataset, const Job& job, const Resources& resour
   const CheckpointOptions checkpoints{checkpoint_path(job.output), job.checkpoint_every_s};
   if (team.any(load_own(job.output, load_model, fingerprint, job.overwrite).has_value())) {
     resources.observer.note(fmt::format("{} is already trained on this data with these settings.", job.output));
-    return;
+    return {};
   }
   Checkpoint start = load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
   if (team.any(start.step > 0) && team.any(start.step == 0)) throw Error("{} must be in a folder that all ranks share", checkpoints.path);
@@ -134,16 +135,19 @@ void train_model(const Dataset& dataset, const Job& job, const Resources& resour
   const FeatureCache cache(job.cache, job.recipe.front_end, job.channel);
   Task task{job.recipe, initial_model(dataset, job), &cache};
   task.model.fingerprint = fingerprint;
+  const Stopwatch caching;
   stock_task(dataset, job, resources, task);
-  const Checkpoint end = run_loop(task, resources, checkpoints, std::move(start));
+  const double cache_seconds = caching.seconds();
+  const LoopResult end = run_loop(task, resources, checkpoints, std::move(start));
   if (team.leads()) {
-    for (const auto& [name, tensor] : end.best) task.model.tensors[name] = tensor;
+    for (const auto& [name, tensor] : end.weights) task.model.tensors[name] = tensor;
     write_file(history_path(job.output), history_csv(end.history));
     write_file(recipe_path(job.output), task.model.recipe);
     save_model(task.model, job.output);
     remove(checkpoints.path);
   }
   team.any(true);
+  return {cache_seconds, end.examples_per_second};
 }
 
 }  // namespace soundmark

@@ -16,6 +16,11 @@ struct Job {
   bool overwrite = false;
 };
 
+struct Timing {
+  double cache_seconds = 0;  ///< To fill the cache, or to find it filled.
+  std::optional<double> examples_per_second;
+};
+
 /// The files that lie beside a model.
 Path history_path(const Path& model);
 Path recipe_path(const Path& model);
@@ -27,6 +32,6 @@ void check_output(const Dataset& dataset, const Job& job, Index ranks);
 
 /// Trains a model, and writes it with its history and resolved recipe. It resumes from the job's checkpoint if there is
 /// one, and does nothing if the model is already there.
-void train_model(const Dataset& dataset, const Job& job, const Resources& resources);
+Timing train_model(const Dataset& dataset, const Job& job, const Resources& resources);
 
 }  // namespace soundmark

@@ -1,4 +1,4 @@
-#include "train/cpu_loops.h"
+#include "train/cpu/loops.h"
 
 // The baseline of x86-64 has no vector multiplication of 32-bit integers.
 #if defined(__x86_64__) && !defined(__clang__)

@@ -1,0 +1,83 @@
+#include "model/model.h"
+
+#include "model/networks/networks.h"
+#include "support/support.h"
+
+namespace soundmark {
+namespace {
+
+Model small_model() {
+  Model model{.front_end = {.window_s = 0.5, .n_mels = 8, .segment_frames = 2}, .labels = {"bus", "café"}, .recipe = "a recipe"};
+  model.graph = build_network({.kind = NetworkOptions::Kind::dcase2017_mlp, .width = 4}, segment_shape(model.front_end), 2);
+  model.tensors = initial_tensors(model.graph, 1);
+  return model;
+}
+
+class ModelFile : public testing::Test {
+ protected:
+  ModelFile() {
+    save_model(small_model(), path_);
+    bytes_ = read_file(path_, 1 << 20);
+  }
+
+  const std::string& bytes() const { return bytes_; }
+
+  Model load(const std::string& content) const {
+    write_file(path_, content, Durability::cached);
+    return load_model(path_);
+  }
+
+  std::string replaced(std::string_view from, std::string_view to) const {
+    return std::string(bytes_).replace(bytes_.find(from), from.size(), to);
+  }
+
+ private:
+  TemporaryFolder folder_;
+  Path path_ = folder_ / "scenes.model";
+  std::string bytes_;
+};
+
+TEST_F(ModelFile, ReadsBackWhole) {
+  const Model saved = small_model();
+  const Model loaded = load(bytes());
+  EXPECT_EQ(loaded.labels, saved.labels);
+  EXPECT_EQ(loaded.recipe, saved.recipe);
+  EXPECT_EQ(loaded.front_end.n_mels, 8);
+  EXPECT_EQ(loaded.graph.cost().macs, saved.graph.cost().macs);
+  for (const auto& [name, tensor] : saved.tensors) EXPECT_EQ(relative_error(loaded.tensors.at(name).values, tensor.values), 0) << name;
+}
+
+TEST_F(ModelFile, RefusesEveryTruncation) {
+  for (size_t size = 9; size < bytes().size(); size += 7) EXPECT_TRUE(refuses([&] { load(bytes().substr(0, size)); }, "cut short")) << size;
+}
+
+TEST_F(ModelFile, RefusesAnyFlippedBit) {
+  for (size_t at = 0; at < bytes().size(); at += 3) {
+    std::string damaged = bytes();
+    damaged[at] = static_cast<char>(damaged[at] ^ (1 << at % 8));
+    EXPECT_TRUE(refuses([&] { load(damaged); }, "scenes.model")) << at;
+  }
+}
+
+TEST_F(ModelFile, SaysWhichKindOfFault) {
+  EXPECT_TRUE(refuses([&] { load(""); }, "empty"));
+  EXPECT_TRUE(refuses([&] { load("RIFF and then some audio"); }, "not a Soundmark model"));
+  EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":1)", R"(format\":7)")); }, "newer Soundmark"));
+  EXPECT_TRUE(refuses([&] { load(replaced("bus", "car")); }, "checksum"));
+  EXPECT_TRUE(refuses([&] { load(replaced("[4,16]", "[9,99]")); }, "impossible"));
+}
+
+TEST(Graph, RefusesImpossibleShapesBeforeAllocating) {
+  Graph graph;
+  const GraphBuilder builder(graph);
+  const NodeId input = builder.add(op::Input{{2, 1000, 1000}}, {});
+  EXPECT_TRUE(refuses([&] { builder.conv(input, {16000}); }, "too large"));
+  EXPECT_TRUE(refuses([&] { builder.dense(input, 3); }, "flattened"));
+  EXPECT_TRUE(refuses([&] { builder.max_pool(input, {1001, 1}); }, "does not fit"));
+  EXPECT_TRUE(refuses([&] { builder.slice(input, Axis::channels, 1, 2); }, "reaches past"));
+  EXPECT_TRUE(refuses([&] { builder.sum(input, 5); }, "does not come before"));
+  EXPECT_TRUE(refuses([&] { builder.dense(builder.flatten(input), 1000); }, "parameters"));
+}
+
+}  // namespace
+}  // namespace soundmark

@@ -1,0 +1,82 @@
+// The runtime against the trainer's plain path, on whole networks with random weights.
+
+#include "recipe/recipe.h"
+#include "runtime/plan.h"
+#include "support/support.h"
+#include "train/bridge.h"
+#include "train/interpreter.h"
+#include "model/model.h"
+
+namespace soundmark {
+namespace {
+
+/// Weights large enough that the signal neither dies nor saturates, so that a wrong layer shows in the answer.
+Tensors lively_tensors(const Graph& graph) {
+  Tensors tensors = initial_tensors(graph, 1);
+  for (auto& [name, tensor] : tensors) {
+    Random random(name, {});
+    for (float& value : tensor.values) {
+      value = tensor.shape.size() > 1 ? 2.1F * value : value + static_cast<float>(random.uniform(-0.3, 0.3));
+    }
+  }
+  return tensors;
+}
+
+void expect_agreement(const std::string& name, Shape input, Index batch, const std::vector<std::string>& assignments = {}) {
+  SCOPED_TRACE(fmt::format("{} on {}", name, shape_text(input)));
+  Recipe recipe = load_recipe(name);
+  for (const std::string& assignment : assignments) recipe.set(assignment);
+  const Graph graph = build_network(recipe.network, input, 7);
+  const Tensors tensors = lively_tensors(graph);
+  Random random("input", {});
+  const Tensor cells = Tensor::copy_of({batch, input.height, input.width, input.channels}, noise(batch * input.size(), random));
+  // Averages over white noise would be alike for all samples.
+  for (Index i = 0; i < batch * input.size(); ++i) cells.values[i] *= i < input.size() ? 0.2F : 3.0F;
+
+  Backend plain;
+  NamedTensors weights;
+  for (const auto& [key, tensor] : tensors) weights[key] = as_torch(tensor);
+  const at::Tensor expected = Interpreter(graph, plain).forward(weights, as_torch(cells).permute({0, 3, 1, 2}), {}).back().flatten(1);
+  ASSERT_GT((expected[0] - expected[1]).abs().max().item<double>(), 1e-3) << "the input must matter";
+
+  ThreadPool threads(2);
+  on_each_target([&] {
+    const Plan plan(freeze(graph, tensors), batch + 1, threads);
+    const Buffer memory(plan.memory_size());
+    std::fill_n(memory.data(), memory.size(), NAN);
+    const Plan::Run run = plan.start(memory.data(), batch);
+    std::ranges::copy(cells.values, Plan::input(run).data);
+    plan.execute(run);
+    const at::Tensor logits = as_torch(Tensor::copy_of({batch, 7}, {plan.logits(run).data, static_cast<size_t>(batch * 7)}));
+    EXPECT_LT((logits.softmax(1) - expected.softmax(1)).abs().max().item<double>(), 1e-4);
+    EXPECT_LT(((logits - expected).abs().max() / expected.abs().max()).item<double>(), 1e-4);
+  });
+}
+
+TEST(Agreement, Multires) {
+  expect_agreement("multires", {5, 80, 80}, 2);
+  expect_agreement("multires", {1, 64, 53}, 7);
+  expect_agreement("multires", {3, 47, 96}, 18, {"network.width=5", "network.resolution_dropout=2"});
+}
+
+TEST(Agreement, DcnnBi) {
+  expect_agreement("dcnn-bi", {3, 128, 423}, 2);
+  expect_agreement("dcnn-bi", {3, 48, 77}, 3, {"network.width=11"});
+  for (const char* block : {"alpha", "beta", "gamma"}) {
+    expect_agreement("dcnn-bi", {1, 96, 35}, 2, {"network.width=8", fmt::format("network.bi_{}=false", block)});
+  }
+}
+
+TEST(Agreement, CpMobile) {
+  expect_agreement("cp-mobile", {1, 256, 65}, 2);
+  expect_agreement("cp-mobile", {3, 61, 30}, 7, {"network.width=21"});
+}
+
+TEST(Agreement, DcaseBaselines) {
+  expect_agreement("dcase2017-mlp", {1, 40, 5}, 33);
+  expect_agreement("dcase2018-cnn", {1, 40, 500}, 2);
+  expect_agreement("dcase2018-cnn", {1, 43, 61}, 3, {"network.width=9"});
+}
+
+}  // namespace
+}  // namespace soundmark
