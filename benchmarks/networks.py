@@ -141,7 +141,8 @@ NETWORKS: dict[str, tuple[Callable[[int], nn.Module], tuple[int, int, int]]] = {
 def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """The document and the tensors of a Soundmark model."""
     with safe_open(path, "pt") as file:
-        return json.loads(file.metadata()["soundmark"]), file.get_tensors()
+        names = file.keys()
+        return json.loads(file.metadata()["soundmark"]), {name: file.get_tensor(name) for name in names}
 
 
 def load_weights(network: nn.Module, path: Path) -> nn.Module:

@@ -1,0 +1,44 @@
+# Each target sets up the environments that it needs under .env/, so nothing has to be installed or activated first.
+
+TOOLS := PATH="$(CURDIR)/.env/build/bin:$$PATH"
+
+.PHONY: build demo test lint format bench cuda clean
+
+build: .env/build/.ready
+	@test build/build.ninja -nt $< || $(TOOLS) cmake --preset default
+	@$(TOOLS) cmake --build --preset default --target soundmark
+
+demo: build
+	@scripts/demo.sh
+
+test: build .env/test/.ready
+	$(TOOLS) cmake --build --preset default
+	$(TOOLS) ctest --preset default --parallel --progress
+	$(TOOLS) .env/test/bin/python -m pytest
+
+lint: build .env/lint/.ready
+	scripts/lint.sh
+
+format: .env/lint/.ready
+	scripts/lint.sh --format
+
+# For example: make bench BENCH="predict --recipes multires"
+bench: build .env/peers/.ready
+	@$(TOOLS) cmake --build --preset default --target bench_signal
+	.env/peers/bin/python benchmarks/compare.py $(BENCH)
+
+# The same program in build-cuda/, with a trainer that can use NVIDIA GPUs.
+cuda: .env/cuda/.ready
+	.env/cuda/bin/cmake --preset cuda
+	.env/cuda/bin/cmake --build --preset cuda --target soundmark
+
+clean:
+	rm -rf build build-cuda
+
+.env/build/.ready: environment.yml
+	@scripts/create_environment.sh $< $(@D)
+	@touch $@
+
+.env/%/.ready: environments/%.yml
+	@scripts/create_environment.sh $< $(@D)
+	@touch $@
