@@ -93,7 +93,12 @@ class Bench:
         def ours() -> float:
             return batch / float(self.train(recipe, model, *arguments)["examples_per_second"])
 
-        race(f"`{recipe}`, a training step of {batch} | {threads if device == 'cpu' else 'GPU'}", ours, peers, self.rounds)
+        race(
+            f"`{recipe}`, a training step of {batch} | {threads if device == 'cpu' else 'GPU'}",
+            ours,
+            peers,
+            self.rounds,
+        )
 
     def fill_cache(self, recipe: str) -> None:
         seconds = self.train(recipe, self.folder / "timed.model", "--steps", 1, "--batch-size", 2)["cache_seconds"]

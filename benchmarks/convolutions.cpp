@@ -24,7 +24,8 @@ Buffer noise(Index size) {
 
 /// The best time of `conv`, in microseconds for a sample. Copies take turns, so that weights come from far, as in use.
 template <class Conv, class Finish>
-double microseconds(const std::function<Conv()>& make, const ConvGeometry& geometry, Shape pooled, const Finish& finish, Index batch) {
+double microseconds(const std::function<Conv()>& make, const ConvGeometry& geometry, Shape pooled, const Finish& finish,
+                    Index batch) {
   const Buffer weights = noise(geometry.out.channels * geometry.in.channels * geometry.taps());
   const Buffer in = noise(batch * geometry.in.size());
   const Buffer out(batch * pooled.size());
@@ -35,7 +36,8 @@ double microseconds(const std::function<Conv()>& make, const ConvGeometry& geome
   for (int round = 0; round < 2; ++round) {
     const Stopwatch watch;
     for (const Conv& conv : copies) {
-      conv.run(packed_image(in.data(), batch, geometry.in), packed_image(out.data(), batch, pooled), finish, scratch.data());
+      conv.run(packed_image(in.data(), batch, geometry.in), packed_image(out.data(), batch, pooled), finish,
+               scratch.data());
     }
     best = std::min(best, watch.seconds());
   }
@@ -43,17 +45,22 @@ double microseconds(const std::function<Conv()>& make, const ConvGeometry& geome
 }
 
 void compare(const ConvGeometry& geometry, const op::Pool& pool, Index batch) {
-  const Shape pooled{geometry.out.channels, geometry.out.height / pool.size.height, geometry.out.width / pool.size.width};
+  const Shape pooled{geometry.out.channels, geometry.out.height / pool.size.height,
+                     geometry.out.width / pool.size.width};
   const kernels::Finish finish{nullptr, 0, pool.size.height, pool.size.width, pool.average};
-  fmt::print("  direct {:8.1f} us\n", microseconds<DirectConv>([&] { return DirectConv(geometry); }, geometry, geometry.out, DirectConv::Finish{}, batch));
+  fmt::print("  direct {:8.1f} us\n", microseconds<DirectConv>([&] { return DirectConv(geometry); }, geometry,
+                                                               geometry.out, DirectConv::Finish{}, batch));
   const std::vector<TilingChoice> choices = tiling_choices(geometry, pool.size, batch);
   for (size_t i = 0; i < std::min<size_t>(choices.size(), 24); i += 1 + i / 3) {
     TilingChoice choice = choices[i];
-    fmt::print("  {} {:2} x {:2}, {:4.0f} k cycles:", choice.transform == kernels::Transform::fourier ? "fourier " : "winograd",
-               choice.rows.size, choice.columns.size, choice.cycles / 1e3);
+    fmt::print("  {} {:2} x {:2}, {:4.0f} k cycles:",
+               choice.transform == kernels::Transform::fourier ? "fourier " : "winograd", choice.rows.size,
+               choice.columns.size, choice.cycles / 1e3);
     for (const Index block : {choice.block, ceil_div(choice.block, 2), 2 * choice.block, 4 * choice.block}) {
       choice.block = block;
-      fmt::print("  {:6.1f} us in {:2}s", microseconds<TiledConv>([&] { return TiledConv(geometry, choice); }, geometry, pooled, finish, batch), block);
+      fmt::print("  {:6.1f} us in {:2}s",
+                 microseconds<TiledConv>([&] { return TiledConv(geometry, choice); }, geometry, pooled, finish, batch),
+                 block);
     }
     fmt::print("\n");
   }
@@ -67,7 +74,8 @@ void compare_all(bool dual_path) {
     const auto* conv = graph[id].as<op::Conv>();
     if (!conv || conv->kernel == Extent{}) continue;
     const ConvGeometry geometry(*conv, graph.input_shape(graph[id]));
-    const std::string title = fmt::format("{} to {} by {} x {}", shape_text(geometry.in), conv->filters, conv->kernel.height, conv->kernel.width);
+    const std::string title = fmt::format("{} to {} by {} x {}", shape_text(geometry.in), conv->filters,
+                                          conv->kernel.height, conv->kernel.width);
     if (!seen.insert(title).second) continue;
     fmt::print("{}\n", title);
     Chain chain(graph, id);

@@ -40,6 +40,7 @@ class Peer:
         # librosa's NumPy is slower with the kernel that some machines force on older builds.
         environment = {key: value for key, value in os.environ.items() if not key.startswith("OPENBLAS_")}
         environment |= {"OMP_NUM_THREADS": str(threads), "MKL_NUM_THREADS": str(threads)}
+        environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"  # as our trainer has
         # Wheels would load the system's C++ library, which can be older than the environment's packages need.
         environment["LD_LIBRARY_PATH"] = f"{sys.prefix}/lib:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
         environment["PATH"] = f"{sys.prefix}/bin:{os.environ['PATH']}"

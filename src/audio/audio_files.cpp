@@ -31,8 +31,8 @@ void collect_audio(const Path& folder, std::vector<Path> above, std::vector<Path
 
 bool has_audio_extension(const Path& path) {
   static const std::set<std::string> extensions = {
-      ".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".au",   ".flac", ".ogg",
-      ".oga", ".opus", ".mp3", ".mp2",  ".m4a", ".m4b", ".aac",  ".mp4",  ".mov", ".3gp",  ".mkv",  ".mka",
+      ".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".au",  ".flac", ".ogg",
+      ".oga", ".opus", ".mp3", ".mp2",  ".m4a", ".m4b", ".aac",  ".mp4",  ".mov", ".3gp", ".mkv",  ".mka",
       ".avi", ".webm", ".wma", ".wv",   ".ape", ".tta", ".ac3",  ".amr",  ".sph", ".mts"};
   return extensions.contains(lower(path.extension().native()));
 }

@@ -3,6 +3,7 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/opt.h>
 }
 
 #include <array>
@@ -104,6 +105,7 @@ struct Decoder::State {
   void open_container();
   void open_codec();
   void feed_codec();
+  void set_wav_packet_bytes(int bytes) const { av_opt_set_int(format, "max_size", bytes, AV_OPT_SEARCH_CHILDREN); }
 
   Source source;
   AVIOContext* io = nullptr;
@@ -126,13 +128,17 @@ void Decoder::State::open_container() {
   if (bytes_of(magic) == "RIFX") throw InputError("{} is a big-endian WAV (RIFX); convert it to ordinary WAV", path);
 
   constexpr int block = 1 << 15;
-  io = avio_alloc_context(static_cast<uint8_t*>(av_malloc(block)), block, 0, &source, Source::read, nullptr, Source::seek);
+  io = avio_alloc_context(static_cast<uint8_t*>(av_malloc(block)), block, 0, &source, Source::read, nullptr,
+                          Source::seek);
   format = avformat_alloc_context();
   if (!io || !format || !packet || !frame) throw std::bad_alloc();
   format->pb = io;
   format->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); };
   format->format_whitelist = av_strdup(containers);
   format->protocol_whitelist = av_strdup("none");
+  // FFmpeg searches the first packets of 16-bit WAV for other formats, which takes many times longer than decoding the
+  // file. So it gets one packet to search, and that one is small.
+  format->max_probe_packets = 1;
   // No name is given, so the content alone decides the format.
   const int status = avformat_open_input(&format, "", nullptr, nullptr);
   if (source.failure) std::rethrow_exception(source.failure);
@@ -148,15 +154,17 @@ void Decoder::State::open_codec() {
     return nullptr;
   };
   // Searching the packets is slow, and only broadcast streams need it.
-  if (!first_audio()) avformat_find_stream_info(format, nullptr);
+  if (!first_audio()) {
+    format->max_probe_packets = 2500;
+    avformat_find_stream_info(format, nullptr);
+  }
   stream = first_audio();
   if (!stream) throw InputError("{} has no sound track", path);
   for (AVStream* other : std::span(format->streams, format->nb_streams)) {
     if (other != stream) other->discard = AVDISCARD_ALL;
   }
   const AVCodecID id = stream->codecpar->codec_id;
-  // Otherwise 16-bit WAV is searched for DTS, which takes longer than decoding it, and can mistake noise for it.
-  if (id == AV_CODEC_ID_PCM_S16LE) format->audio_codec_id = id;
+  if (id == AV_CODEC_ID_PCM_S16LE) set_wav_packet_bytes(1024);
   const AVCodec* decoder = avcodec_find_decoder(id);
   if (!decoder) throw InputError("{} is coded as '{}', which cannot be decoded", path, avcodec_get_name(id));
   codec = avcodec_alloc_context3(decoder);
@@ -180,6 +188,7 @@ void Decoder::State::feed_codec() {
     damaged |= avcodec_send_packet(codec, packet) < 0;
   }
   av_packet_unref(packet);
+  if (decoded_s == 0) set_wav_packet_bytes(1 << 16);
 }
 
 Decoder::Decoder(const Path& path) : state_(std::make_unique<State>(path)) {
@@ -201,7 +210,8 @@ AudioBlock Decoder::next() {
     }
   }
   AudioBlock block{s.frame->sample_rate, s.frame->ch_layout.nb_channels, s.frame->nb_samples};
-  if (block.sample_rate < lowest_sample_rate || block.sample_rate > highest_sample_rate || block.channels > most_channels) {
+  if (block.sample_rate < lowest_sample_rate || block.sample_rate > highest_sample_rate ||
+      block.channels > most_channels) {
     throw InputError("{} has {} channels at {} Hz; the limits are {} channels and {} to {} Hz", s.source.file.path(),
                      block.channels, block.sample_rate, most_channels, lowest_sample_rate, highest_sample_rate);
   }
@@ -214,8 +224,10 @@ AudioBlock Decoder::next() {
 bool Decoder::incomplete() const {
   const AVStream& stream = *state_->stream;
   // Headers of lossy formats count the encoder's delay and padding, which are not decoded.
+  const AVCodecDescriptor* codec = avcodec_descriptor_get(stream.codecpar->codec_id);
+  const double slack_s = codec && (codec->props & AV_CODEC_PROP_LOSSY) == 0 ? 0.005 : 0.3;
   const double promised_s = stream.duration > 0 ? static_cast<double>(stream.duration) * av_q2d(stream.time_base) : 0;
-  return state_->damaged || state_->decoded_s < promised_s - 0.3;
+  return state_->damaged || state_->decoded_s < promised_s - slack_s;
 }
 
 }  // namespace soundmark

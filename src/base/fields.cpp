@@ -150,7 +150,8 @@ std::string Fields::toml() const {
       text += fmt::format("\n[{}]\n", section);
     }
     // JSON's spelling of flags, numbers, lists and strings is also TOML's.
-    text += fmt::format("{:<31} # {}\n", fmt::format("{} = {}", parts.back(), shown(value_of(field.target))), field.help);
+    text +=
+        fmt::format("{:<31} # {}\n", fmt::format("{} = {}", parts.back(), shown(value_of(field.target))), field.help);
   }
   return text;
 }

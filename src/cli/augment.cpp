@@ -18,7 +18,8 @@ class Augment : public Command {
  public:
   void declare(Arguments& arguments) override {
     arguments.describe("Write augmented examples to listen to", "soundmark augment park-1.wav park-2.wav -o examples");
-    arguments.texts("AUDIO", audio_, "Files, of which the first minute is used. Several are remixed as places of one class");
+    arguments.texts("AUDIO", audio_,
+                    "Files, of which the first minute is used. Several are remixed as places of one class");
     arguments.text("-o,--output", output_, "A folder for the examples");
     arguments.require("--output");
     arguments.flag("--overwrite", overwrite_, "Replace examples that are there");
@@ -34,7 +35,8 @@ class Augment : public Command {
     fingerprint(dataset, dataset.all(), context.threads, context.console);
     const VariantMaker maker(dataset, recipe.augment, rate);
     const std::vector<Variant> variants = maker.plan(dataset.all(), std::vector<Index>(audio_.size(), 1));
-    if (variants.empty()) throw UsageError("the recipe {} makes no new signals; try --set augment.pitch_shift=0.1", recipe_.name);
+    if (variants.empty())
+      throw UsageError("the recipe {} makes no new signals; try --set augment.pitch_shift=0.1", recipe_.name);
     const std::vector<Path> paths = name_examples(variants);
 
     const auto write_example = [&](Index i) {
@@ -44,10 +46,12 @@ class Augment : public Command {
       Signal signal = maker.make(variants[i], source.piece(0, length), partner.piece(0, length));
       kernels::scale(signal, 1 / std::max(1.0F, kernels::peak(signal)), signal.data());
       write_wav(paths[i], signal, rate);
-      return context.json ? json_line({{"file", paths[i]}, {"source", audio_[variants[i].clip]}, {"kind", variants[i].name()}})
-                          : printable(paths[i].native()) + '\n';
+      return context.json
+                 ? json_line({{"file", paths[i]}, {"source", audio_[variants[i].clip]}, {"kind", variants[i].name()}})
+                 : printable(paths[i].native()) + '\n';
     };
-    context.threads.in_order<std::string>(std::ssize(variants), write_example, [&](Index, const std::string& line) { context.console.result(line); });
+    context.threads.in_order<std::string>(std::ssize(variants), write_example,
+                                          [&](Index, const std::string& line) { context.console.result(line); });
     return exit_done;
   }
 

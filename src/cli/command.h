@@ -42,7 +42,8 @@ class Arguments {
   void require(const std::string& name, bool required = true);
 
  private:
-  void choose(const std::string& name, const std::vector<std::string>& names, const std::function<void(size_t)>& set, const std::string& help);
+  void choose(const std::string& name, const std::vector<std::string>& names, const std::function<void(size_t)>& set,
+              const std::string& help);
 
   CLI::App& app_;
 };

@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -83,14 +84,17 @@ void Console::progress(std::string_view task, Index done, Index total, std::stri
   if (seconds < shown_s_ + (terminal ? 0.2 : std::clamp(seconds / 4, 5.0, 60.0)) || done <= first_done_) return;
   shown_s_ = seconds;
   const double left_s = seconds * static_cast<double>(total - done) / static_cast<double>(done - first_done_);
-  const std::string status = fmt::format("{}/{}, {} left{}{}", done, total, duration_text(std::ceil(left_s)), detail.empty() ? "" : ": ", detail);
+  const std::string status = fmt::format("{}/{}, {} left{}{}", done, total, duration_text(std::ceil(left_s)),
+                                         detail.empty() ? "" : ": ", detail);
   if (!terminal) {
     say("", fmt::format("{} {}", task, status));
     return;
   }
   // A line that wrapped could not be drawn over.
   const size_t used = task.size() + bar_width + 6;
-  const size_t room = std::max(indicators::terminal_width(), used) - used;
+  winsize window{};
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+  const size_t room = std::max<size_t>(window.ws_col > 0 ? window.ws_col : 80, used) - used;
   if (!bar_) bar_ = std::make_unique<Bar>();
   bar_->bar.set_option(indicators::option::PrefixText{task_ + " "});
   bar_->bar.set_option(indicators::option::PostfixText{fmt::format("{:<{}}", status.substr(0, room), room)});

@@ -34,7 +34,12 @@ class Evaluate : public Command {
     const std::string table = test_model(model, fold, {fold_}, channel_, trials, context);
     if (!output_.empty()) {
       write_file(table_path, table);
-      write_file(report_path, report_html({fmt::format("{} on {}", model_, data_.data), context.console.warnings(), {}, &trials, model.recipe, channel_}));
+      write_file(report_path, report_html({fmt::format("{} on {}", model_, data_.data),
+                                           context.console.warnings(),
+                                           {},
+                                           &trials,
+                                           model.recipe,
+                                           channel_}));
     }
     print_scores(trials, Json::object(), context);
     return status_of(std::ssize(trials.outcomes), std::ssize(fold.test));

@@ -19,15 +19,19 @@ constexpr Index dcase_macs = 30000000;
 Index window_macs(const Model& model) { return model.graph.cost().macs * model.front_end.segments_per_window(); }
 
 /// Parameters in 16 bits, as the challenge's baseline stores them.
-bool fits_dcase(const Model& model) { return 2 * model.graph.cost().parameters <= dcase_bytes && window_macs(model) <= dcase_macs; }
+bool fits_dcase(const Model& model) {
+  return 2 * model.graph.cost().parameters <= dcase_bytes && window_macs(model) <= dcase_macs;
+}
 
 Json model_json(const Model& model) {
   Json layers = Json::array();
   for (const Node& node : model.graph.nodes()) {
     const Cost cost = model.graph.cost(node);
-    layers.push_back({{"name", node.name}, {"op", op_name(node.op)},
+    layers.push_back({{"name", node.name},
+                      {"op", op_name(node.op)},
                       {"shape", {node.shape.channels, node.shape.height, node.shape.width}},
-                      {"parameters", cost.parameters}, {"macs", cost.macs}});
+                      {"parameters", cost.parameters},
+                      {"macs", cost.macs}});
   }
   const Cost cost = model.graph.cost();
   return {{"parameters", cost.parameters},
@@ -45,8 +49,10 @@ Json model_json(const Model& model) {
 
 std::string detail(const Node& node) {
   if (const auto* conv = node.as<op::Conv>()) {
-    const std::string stride = conv->stride == Extent{} ? "" : fmt::format(", stride {}x{}", conv->stride.height, conv->stride.width);
-    return fmt::format("{}x{}{}{}", conv->kernel.height, conv->kernel.width, stride, conv->depthwise ? ", depthwise" : "");
+    const std::string stride =
+        conv->stride == Extent{} ? "" : fmt::format(", stride {}x{}", conv->stride.height, conv->stride.width);
+    return fmt::format("{}x{}{}{}", conv->kernel.height, conv->kernel.width, stride,
+                       conv->depthwise ? ", depthwise" : "");
   }
   const auto* pool = node.as<op::Pool>();
   return pool ? fmt::format("{}x{} {}", pool->size.height, pool->size.width, pool->average ? "average" : "max") : "";
@@ -57,7 +63,8 @@ std::string model_text(const Model& model) {
   for (const Node& node : model.graph.nodes()) {
     const Cost cost = model.graph.cost(node);
     rows.push_back({node.name, detail(node), shape_text(node.shape)});
-    if (cost.parameters > 0) rows.back().insert(rows.back().end(), {with_commas(cost.parameters), with_commas(cost.macs)});
+    if (cost.parameters > 0)
+      rows.back().insert(rows.back().end(), {with_commas(cost.parameters), with_commas(cost.macs)});
   }
   const Cost cost = model.graph.cost();
   const FrontEndOptions& front_end = model.front_end;
@@ -67,9 +74,11 @@ std::string model_text(const Model& model) {
                             counted(front_end.segments_per_window(), "segment"), shape_text(model.graph[0].shape))},
       {"Parameters", fmt::format("{} ({} bytes in 32 bits, {} in 16)", with_commas(cost.parameters),
                                  with_commas(4 * cost.parameters), with_commas(2 * cost.parameters))},
-      {"MACs", fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
-      {"DCASE", fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
-                            fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};
+      {"MACs",
+       fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
+      {"DCASE",
+       fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
+                   fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};
   return text_table(rows, 2) + '\n' + text_table(facts, 2);
 }
 
@@ -96,7 +105,8 @@ class Info : public Command {
  private:
   Model load() const {
     const Path path = recipe_.name;
-    const bool is_recipe = std::ranges::count(recipe_names(), recipe_.name) > 0 || lower(path.extension().native()) == ".toml" ||
+    const bool is_recipe = std::ranges::count(recipe_names(), recipe_.name) > 0 ||
+                           lower(path.extension().native()) == ".toml" ||
                            (!exists(path) && !path.has_extension() && !path.has_parent_path());
     if (!is_recipe) {
       if (!recipe_.assignments.empty()) throw UsageError("--set changes a recipe, not a trained model");

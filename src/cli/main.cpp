@@ -17,7 +17,9 @@ void Arguments::describe(const std::string& summary, const std::string& example)
   app_.description(summary)->footer("Example:\n  " + example);
 }
 
-void Arguments::flag(const std::string& name, bool& value, const std::string& help) { app_.add_flag(name, value, help); }
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
 
 void Arguments::text(const std::string& name, std::string& value, const std::string& help) {
   app_.add_option(name, value, help)->required(!name.starts_with('-'))->capture_default_str();
@@ -31,13 +33,17 @@ void Arguments::texts(const std::string& name, std::vector<std::string>& values,
 }
 
 void Arguments::number(const std::string& name, Index& value, Range range, const std::string& help) {
-  app_.add_option(name, value, help)->check(CLI::Range(Index(range.low), Index(range.high)).description(""))->capture_default_str();
+  app_.add_option(name, value, help)
+      ->check(CLI::Range(Index(range.low), Index(range.high)).description(""))
+      ->capture_default_str();
 }
 
 void Arguments::number(const std::string& name, double& value, Range range, const std::string& help) {
   const auto check = [range](const std::string& text) {
     const std::optional<double> number = parse_number(text);
-    return number >= range.low && number <= range.high ? "" : fmt::format("{} is not a number from {} to {}", text, range.low, range.high);
+    return number >= range.low && number <= range.high
+               ? ""
+               : fmt::format("{} is not a number from {} to {}", text, range.low, range.high);
   };
   app_.add_option(name, value, help)->check(check)->capture_default_str();
 }
@@ -83,16 +89,18 @@ void choose_simd_target() {
 }
 
 int run(std::span<char*> command_line) {
-  const std::array commands = {
-      std::pair("train", train_command()),       std::pair("crossval", crossval_command()),
-      std::pair("predict", predict_command()),   std::pair("evaluate", evaluate_command()),
-      std::pair("score", score_command()),       std::pair("inspect", inspect_command()),
-      std::pair("info", info_command()),         std::pair("features", features_command()),
-      std::pair("augment", augment_command()),   std::pair("synth", synth_command())};
+  const std::array commands = {std::pair("train", train_command()),     std::pair("crossval", crossval_command()),
+                               std::pair("predict", predict_command()), std::pair("evaluate", evaluate_command()),
+                               std::pair("score", score_command()),     std::pair("inspect", inspect_command()),
+                               std::pair("info", info_command()),       std::pair("features", features_command()),
+                               std::pair("augment", augment_command()), std::pair("synth", synth_command())};
   CLI::App app("Soundmark tells where a recording was made.", "soundmark");
   app.get_formatter()->enable_footer_formatting(false);
-  app.set_version_flag("--version", [] { return fmt::format("soundmark {} (SIMD: {})", SOUNDMARK_VERSION, fmt::join(kernels::simd_targets(), " ")); });
-  app.require_subcommand(0, 1)->allow_extras()->footer("Example:\n  soundmark train my-clips -o scenes.model\n  soundmark predict scenes.model new.wav");
+  app.set_version_flag("--version", [] {
+    return fmt::format("soundmark {} (SIMD: {})", SOUNDMARK_VERSION, fmt::join(kernels::simd_targets(), " "));
+  });
+  app.require_subcommand(0, 1)->allow_extras()->footer(
+      "Example:\n  soundmark train my-clips -o scenes.model\n  soundmark predict scenes.model new.wav");
   std::optional<Index> threads;
   bool json = false;
   bool quiet = false;

@@ -25,7 +25,8 @@ class Predict : public Command {
   }
 
   ExitStatus run(Context& context) override {
-    if (audio_.empty() && list_.empty()) throw UsageError("predict needs a model, and then audio files or --list; see --help");
+    if (audio_.empty() && list_.empty())
+      throw UsageError("predict needs a model, and then audio files or --list; see --help");
     const Classifier classifier(load_model(model_), context.threads);
     Index failures = 0;
     const std::vector<Input> inputs = gather(context, failures);
@@ -41,7 +42,8 @@ class Predict : public Command {
         ++failures;
       }
     };
-    Predictor{classifier, channel_, context.threads, context.console}.run(std::ssize(inputs), [&](Index i) { return inputs[i].path; }, print);
+    Predictor{classifier, channel_, context.threads, context.console}.run(
+        std::ssize(inputs), [&](Index i) { return inputs[i].path; }, print);
     return status_of(done, done + failures);
   }
 
@@ -51,7 +53,8 @@ class Predict : public Command {
     for (const std::string& given : audio_) {
       try {
         std::error_code ignored;
-        const std::vector<Path> files = is_directory(Path(given), ignored) ? find_audio(given) : std::vector<Path>{given};
+        const std::vector<Path> files =
+            is_directory(Path(given), ignored) ? find_audio(given) : std::vector<Path>{given};
         if (files.empty()) throw InputError("{} holds no audio files", given);
         for (const Path& file : files) inputs.push_back({file, file});
       } catch (const InputError& error) {

@@ -8,7 +8,8 @@
 
 namespace soundmark {
 
-std::string test_model(const Model& model, const Fold& fold, const Run& run, Index channel, Trials& trials, Context& context) {
+std::string test_model(const Model& model, const Fold& fold, const Run& run, Index channel, Trials& trials,
+                       Context& context) {
   const Classifier classifier(model, context.threads);
   const size_t before = trials.outcomes.size();
   const std::vector<Prediction> predictions =
@@ -26,7 +27,8 @@ std::string test_model(const Model& model, const Fold& fold, const Run& run, Ind
   const size_t scored = trials.outcomes.size() - before;
   if (scored == 0) throw InputError("none of the test clips of {} could be scored", trials.dataset->source);
   if (scored < predictions.size()) {
-    context.console.warn(fmt::format("the scores leave out {} of {} clips, which could not be read", predictions.size() - scored, predictions.size()));
+    context.console.warn(fmt::format("the scores leave out {} of {} clips, which could not be read",
+                                     predictions.size() - scored, predictions.size()));
   }
   return table;
 }

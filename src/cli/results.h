@@ -9,7 +9,8 @@ namespace soundmark {
 
 /// Adds a model's run over the test side of `fold` to `trials`, and lists the files that fail on the console. Returns
 /// the answers as a DCASE table.
-std::string test_model(const Model& model, const Fold& fold, const Run& run, Index channel, Trials& trials, Context& context);
+std::string test_model(const Model& model, const Fold& fold, const Run& run, Index channel, Trials& trials,
+                       Context& context);
 
 /// Prints the scores. With --json they gain the keys of `extra`.
 void print_scores(const Trials& trials, const Json& extra, Context& context);

@@ -28,7 +28,8 @@ std::vector<Fold> choose_folds(const TrainingRequest& request, Dataset& dataset,
   for (Fold& fold : folds) {
     if (!request.train_list.empty()) {
       fold.train.clear();
-      std::ranges::set_difference(select_listed(dataset, request.train_list), fold.test, std::back_inserter(fold.train));
+      std::ranges::set_difference(select_listed(dataset, request.train_list), fold.test,
+                                  std::back_inserter(fold.train));
     }
     used.insert(used.end(), fold.train.begin(), fold.train.end());
     used.insert(used.end(), fold.test.begin(), fold.test.end());
@@ -49,7 +50,8 @@ std::vector<Experiment> plan_experiments(const TrainingRequest& request, const s
     for (const Fold& fold : folds) {
       Path output = request.output;
       if (request.every_fold) output /= fmt::format("fold{}-seed{}.model", fold.number, recipe.training.seed);
-      experiments.push_back({{recipe, fold.train, output, cache, request.channel, request.checkpoint_every_s, request.overwrite}, &fold});
+      experiments.push_back(
+          {{recipe, fold.train, output, cache, request.channel, request.checkpoint_every_s, request.overwrite}, &fold});
     }
   }
   return experiments;
@@ -57,23 +59,26 @@ std::vector<Experiment> plan_experiments(const TrainingRequest& request, const s
 
 /// A team trains one model together, but shares out the models of a cross-validation. Returns the last one's timing.
 Timing train_all(const TrainingRequest& request, const Dataset& dataset, const std::vector<Experiment>& experiments,
-               const Team& team, Context& context) {
-  ThreadPool threads(context.asked_threads.value_or(std::min(available_threads(), ceil_div(std::thread::hardware_concurrency(), team.local_size()))));
+                 const Team& team, Context& context) {
+  ThreadPool threads(context.asked_threads.value_or(
+      std::min(available_threads(), ceil_div(std::thread::hardware_concurrency(), team.local_size()))));
   const Resources resources{threads, request.every_fold ? team.solo() : team, request.device, context.console};
   // Better now than after hours of training.
   for (size_t i = 0; i < experiments.size() && request.every_fold; ++i) check_output(dataset, experiments[i].job, 1);
   Timing timing;
   for (Index i = 0; i < std::ssize(experiments); ++i) {
     if (request.every_fold && i % team.size() != team.rank()) continue;
-    if (request.every_fold) context.console.note(fmt::format("Model {} of {}: {}", i + 1, experiments.size(), experiments[i].job.output));
+    if (request.every_fold)
+      context.console.note(fmt::format("Model {} of {}: {}", i + 1, experiments.size(), experiments[i].job.output));
     timing = train_model(dataset, experiments[i].job, resources);
   }
   team.any(true);
   return timing;
 }
 
-ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset, const std::vector<Experiment>& experiments,
-                          const Timing& timing, double seconds, Context& context) {
+ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset,
+                          const std::vector<Experiment>& experiments, const Timing& timing, double seconds,
+                          Context& context) {
   Trials trials(dataset);
   RunReport report{.title = fmt::format("{} on {}", request.recipe_name, request.data.data),
                    .recipe = request.recipes[0].toml(),
@@ -81,25 +86,34 @@ ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset
   Index steps = 0;
   Index tests = 0;
   for (const auto& [job, fold] : experiments) {
-    if (exists(history_path(job.output))) report.histories.push_back(parse_history(read_file(history_path(job.output), most_table_bytes)));
-    if (exists(history_path(job.output)) && !report.histories.back().empty()) steps += static_cast<Index>(report.histories.back().back().step);
+    if (exists(history_path(job.output)))
+      report.histories.push_back(parse_history(read_file(history_path(job.output), most_table_bytes)));
+    if (exists(history_path(job.output)) && !report.histories.back().empty())
+      steps += static_cast<Index>(report.histories.back().back().step);
     if (fold->test.empty()) continue;
-    const std::string table = test_model(load_model(job.output), *fold, {fold->number, job.recipe.training.seed}, job.channel, trials, context);
+    const std::string table = test_model(load_model(job.output), *fold, {fold->number, job.recipe.training.seed},
+                                         job.channel, trials, context);
     write_file(job.output.native() + ".predictions.tsv", table);
     tests += std::ssize(fold->test);
   }
   if (tests > 0) report.trials = &trials;
   report.warnings = context.console.warnings();
-  const Path report_path = request.every_fold ? Path(request.output) / "report.html" : Path(request.output + ".report.html");
+  const Path report_path =
+      request.every_fold ? Path(request.output) / "report.html" : Path(request.output + ".report.html");
   write_file(report_path, report_html(report));
-  if (request.every_fold) write_file(Path(request.output) / "scores.json", json_line(evaluation_json(trials, evaluate(trials))));
+  if (request.every_fold)
+    write_file(Path(request.output) / "scores.json", json_line(evaluation_json(trials, evaluate(trials))));
 
-  const Json facts = {{"output", request.output}, {"report", report_path}, {"steps", steps}, {"seconds", seconds},
- {"cache_seconds", timing.cache_seconds},
- {"examples_per_second", timing.examples_per_second ? Json(*timing.examples_per_second) : Json()}};
+  const Json facts = {{"output", request.output},
+                      {"report", report_path},
+                      {"steps", steps},
+                      {"seconds", seconds},
+                      {"cache_seconds", timing.cache_seconds},
+                      {"examples_per_second", timing.examples_per_second ? Json(*timing.examples_per_second) : Json()}};
   if (tests > 0) print_scores(trials, facts, context);
   if (tests == 0 && context.json) context.console.result(json_line(facts));
-  context.console.note(fmt::format("Wrote {} and {} in {}.", request.every_fold ? counted(std::ssize(experiments), "model") : request.output,
+  context.console.note(fmt::format("Wrote {} and {} in {}.",
+                                   request.every_fold ? counted(std::ssize(experiments), "model") : request.output,
                                    report_path, duration_text(seconds)));
   return status_of(std::ssize(trials.outcomes), tests);
 }

@@ -10,10 +10,13 @@ namespace {
 class Score : public Command {
  public:
   void declare(Arguments& arguments) override {
-    arguments.describe("Score any system's table of answers", "soundmark score TUT-2017 fold1.txt fold2.txt fold3.txt fold4.txt");
+    arguments.describe("Score any system's table of answers",
+                       "soundmark score TUT-2017 fold1.txt fold2.txt fold3.txt fold4.txt");
     truth_.declare(arguments, "TRUTH");
-    arguments.texts("PREDICTIONS", tables_, "Tables of files and labels, with or without probabilities; one for each run");
-    arguments.number("--fold", fold_, {0, 1000}, "The fold that they answer for; a data set's own are recognised without it");
+    arguments.texts("PREDICTIONS", tables_,
+                    "Tables of files and labels, with or without probabilities; one for each run");
+    arguments.number("--fold", fold_, {0, 1000},
+                     "The fold that they answer for; a data set's own are recognised without it");
     arguments.text("-o,--output", output_, "A folder for report.html");
     arguments.flag("--overwrite", overwrite_, "Replace that file if it is there");
   }
@@ -26,9 +29,11 @@ class Score : public Command {
     Trials trials(dataset);
     for (const std::string& table : tables_) add_table_run(trials, table, fold_ ? &fold : nullptr);
     for (size_t i = dataset.labels.size(); i < trials.labels.size(); ++i) {
-      context.console.warn(fmt::format("the answer '{}' is not a label of {}, so it is always wrong", trials.labels[i], truth_.data));
+      context.console.warn(
+          fmt::format("the answer '{}' is not a label of {}, so it is always wrong", trials.labels[i], truth_.data));
     }
-    if (!output_.empty()) write_file(report_path, report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials}));
+    if (!output_.empty())
+      write_file(report_path, report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials}));
     print_scores(trials, Json::object(), context);
     return exit_done;
   }

@@ -12,7 +12,8 @@ namespace soundmark {
 
 void DataArguments::declare(Arguments& arguments, const std::string& name) {
   arguments.text(name, data, "A DCASE folder, a table, a folder with meta.csv, or one with a subfolder for each class");
-  arguments.number("--folds", fold_count, {2, 100}, "Make this many folds by location; 4 if the data set has none of its own");
+  arguments.number("--folds", fold_count, {2, 100},
+                   "Make this many folds by location; 4 if the data set has none of its own");
   arguments.text("--file-column", columns.file, "The table's column of audio files");
   arguments.text("--label-column", columns.label, "Its column of labels");
   arguments.text("--group-column", columns.group, "Its column of locations, or none");

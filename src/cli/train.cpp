@@ -28,26 +28,31 @@ class Train : public Command {
 
   void declare(Arguments& arguments) override {
     if (request_.every_fold) {
-      arguments.describe("Train and score every fold", "soundmark crossval my-clips -o results --recipe dcnn-bi --seeds 1,2");
+      arguments.describe("Train and score every fold",
+                         "soundmark crossval my-clips -o results --recipe dcnn-bi --seeds 1,2");
       arguments.text("-o,--output", request_.output, "A folder for the models, predictions and report.html");
       arguments.text("--seed,--seeds", seeds_, "One seed, or several with commas between them");
     } else {
       arguments.describe("Train a model on labelled audio", "soundmark train my-clips -o scenes.model");
       arguments.text("-o,--output", request_.output, "The model to write; its history, recipe and report go beside it");
-      arguments.number("--fold", request_.fold, {0, 1000}, "Train on this fold's training side, and score its test side");
+      arguments.number("--fold", request_.fold, {0, 1000},
+                       "Train on this fold's training side, and score its test side");
       arguments.text("--seed", seeds_, "Decides the first weights and the examples");
     }
     arguments.require("--output");
     recipe_.declare(arguments);
-    for (size_t i = 0; i < shorthands.size(); ++i) arguments.text(shorthands.at(i).flag, values_.at(i), shorthands.at(i).help);
+    for (size_t i = 0; i < shorthands.size(); ++i)
+      arguments.text(shorthands.at(i).flag, values_.at(i), shorthands.at(i).help);
     arguments.choice("--device", request_.device.kind, {"auto", "cpu", "cuda"}, "auto takes a GPU when there is one");
     arguments.flag("--plain", request_.device.plain, "Use LibTorch's own operations, and none of the tuned kernels");
     request_.data.declare(arguments);
-    arguments.text("--train-list", request_.train_list, "Train on the clips that this list names, such as a DCASE 2024 subset");
+    arguments.text("--train-list", request_.train_list,
+                   "Train on the clips that this list names, such as a DCASE 2024 subset");
     declare_channel(arguments, request_.channel);
     arguments.text("--cache", request_.cache, "The folder of cached features; by default ~/.cache/soundmark");
     arguments.number("--checkpoint-every", request_.checkpoint_every_s, {0, 1e9}, "Seconds between checkpoints");
-    arguments.flag("--overwrite", request_.overwrite, "Replace models and checkpoints that come from other data or settings");
+    arguments.flag("--overwrite", request_.overwrite,
+                   "Replace models and checkpoints that come from other data or settings");
   }
 
   ExitStatus run(Context& context) override {
@@ -55,7 +60,8 @@ class Train : public Command {
     if (!epochs.empty() && !steps.empty()) throw UsageError("give --epochs or --steps, not both");
     if (!epochs.empty()) recipe_.assignments.emplace_back("training.steps=0");
     for (size_t i = 0; i < shorthands.size(); ++i) {
-      if (!values_.at(i).empty()) recipe_.assignments.push_back(fmt::format("training.{}={}", shorthands.at(i).key, values_.at(i)));
+      if (!values_.at(i).empty())
+        recipe_.assignments.push_back(fmt::format("training.{}={}", shorthands.at(i).key, values_.at(i)));
     }
     std::set<Index> taken;
     for (const std::string_view seed : split(seeds_, ',')) {

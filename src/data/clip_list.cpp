@@ -52,7 +52,8 @@ std::vector<Index> columns_for(const Role& role, const ColumnNames& names, const
 auto find_start(const std::vector<TableRow>& rows, const ColumnNames& names) {
   const auto end = rows.begin() + std::min(most_title_rows, std::ssize(rows));
   const auto data = std::find_if(rows.begin(), end, [](const TableRow& row) {
-    return row.cells.size() < 100 && std::ranges::any_of(row.cells, [](const std::string& cell) { return has_audio_extension(cell); });
+    return row.cells.size() < 100 &&
+           std::ranges::any_of(row.cells, [](const std::string& cell) { return has_audio_extension(cell); });
   });
   for (auto row = data; row != rows.begin();) {
     if (!columns_for(roles()[0], names, (--row)->cells).empty()) return std::pair(row, true);
@@ -99,10 +100,12 @@ ClipList::ClipList(Path list_path, const ColumnNames& names) : path(std::move(li
   if (has_header) {
     header = start->cells;
     find_columns(*this, names);
-  } else if (start == rows.end() || (start != rows.begin() && start[-1].cells.size() > 1) || !has_audio_extension(start->cells[0])) {
+  } else if (start == rows.end() || (start != rows.begin() && start[-1].cells.size() > 1) ||
+             !has_audio_extension(start->cells[0])) {
     const TableRow& shown = start == rows.end() || start == rows.begin() ? rows[0] : start[-1];
-    throw InputError("{}: none of '{:.200}' is a column of audio files; name it filename, or choose it with --file-column",
-                     place(shown), fmt::format("{}", fmt::join(shown.cells, "', '")));
+    throw InputError(
+        "{}: none of '{:.200}' is a column of audio files; name it filename, or choose it with --file-column",
+        place(shown), fmt::format("{}", fmt::join(shown.cells, "', '")));
   } else {
     file = 0;
     label = start->cells.size() > 1 ? 1 : -1;

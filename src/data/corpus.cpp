@@ -49,7 +49,8 @@ std::vector<std::vector<Variant>> fit_pool(std::vector<Variant> variants, const 
 CacheEntry cache_signal(const FeatureCache& cache, const std::string& key, Signal signal) {
   const Index size = std::ssize(signal);
   for (Index i = size; i < cache.take_samples(size); ++i) signal.push_back(signal[i - size]);
-  return cache.add(key, size, [&](Index start, Index length) { return std::span(signal).subspan(start, length); }, false);
+  return cache.add(
+      key, size, [&](Index start, Index length) { return std::span(signal).subspan(start, length); }, false);
 }
 
 void for_each_from(const CorpusBuilder& builder, Index count, const std::function<void(Index)>& task) {
@@ -74,7 +75,8 @@ std::vector<Stock> CorpusBuilder::stock_clips(const Selection& clips) const {
         entry = cache.add(clip.content, recording.size(), std::bind_front(&Recording::piece, &recording),
                           !recording.info().warnings.empty());
       }
-      stocks[i] = {clip.content, clips[i], *entry, windows_in(std::min(entry->signal_samples, entry->takes * entry->take_samples), cache.options())};
+      stocks[i] = {clip.content, clips[i], *entry,
+                   windows_in(std::min(entry->signal_samples, entry->takes * entry->take_samples), cache.options())};
     } catch (const InputError& error) {
       problems[i] = dataset.place(clip) + error.what();
     }
@@ -90,7 +92,8 @@ std::vector<Stock> CorpusBuilder::stock_clips(const Selection& clips) const {
   return stocks;
 }
 
-std::vector<Stock> CorpusBuilder::stock_variants(const std::vector<Stock>& originals, const AugmentOptions& options) const {
+std::vector<Stock> CorpusBuilder::stock_variants(const std::vector<Stock>& originals,
+                                                 const AugmentOptions& options) const {
   const Index rate = cache.options().sample_rate;
   const VariantMaker maker(dataset, options, rate);
   Selection clips;
@@ -176,7 +179,8 @@ void measure_standardisation(const FeatureCache& cache, const std::vector<Stock>
     // A band that is constant here, as above a low-rate source's range, must not blow up when other audio fills it.
     const double least = options.scale == FrontEndOptions::Scale::db ? 1 : 0.05;
     std::fill_n(tensors.at(input_mean).data() + i, pooled, static_cast<float>(mean));
-    std::fill_n(tensors.at(input_scale).data() + i, pooled, static_cast<float>(1 / std::sqrt(std::max(variance, least * least))));
+    std::fill_n(tensors.at(input_scale).data() + i, pooled,
+                static_cast<float>(1 / std::sqrt(std::max(variance, least * least))));
   }
 }
 

@@ -33,7 +33,8 @@ Selection select_listed(const Dataset& dataset, const Path& path) {
     const auto found = by_name.find(list.name(row));
     const std::string_view label = row.cell(list.label);
     if (found == by_name.end()) {
-      problems.push_back(fmt::format("{}: {} is not in {}", list.place(row), list.name(row), dataset.source.filename()));
+      problems.push_back(
+          fmt::format("{}: {} is not in {}", list.place(row), list.name(row), dataset.source.filename()));
     } else if (const Clip& clip = dataset.clips[found->second]; !label.empty() && labels.add(label) != clip.label) {
       problems.push_back(fmt::format("{}: {} is '{}' here and '{}' in {}", list.place(row), clip.name, label,
                                      dataset.labels[clip.label], dataset.source.filename()));

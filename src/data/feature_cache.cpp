@@ -35,7 +35,8 @@ FeatureCache::FeatureCache(const Path& root, const FrontEndOptions& options, Ind
 
 Index FeatureCache::take_samples(Index signal_samples) const {
   const Index window = options().window_samples();
-  return options().peak_normalise ? window : std::clamp(signal_samples, window, std::max(window, 10 * options().sample_rate));
+  return options().peak_normalise ? window
+                                  : std::clamp(signal_samples, window, std::max(window, 10 * options().sample_rate));
 }
 
 Index FeatureCache::bytes(const CacheEntry& entry) const {

@@ -92,13 +92,15 @@ std::set<Index> distinct(const Dataset& dataset, const Selection& clips, Index C
 
 std::string some_of(const std::vector<std::string>& names) {
   const size_t shown = std::min<size_t>(names.size(), 8);
-  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + Index(shown), ", "), names.size() > shown ? ", ..." : "");
+  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + Index(shown), ", "),
+                     names.size() > shown ? ", ..." : "");
 }
 
 void add_problems(const Dataset& dataset, const Fold& fold, std::vector<std::string>& problems) {
   const auto report = [&](const std::vector<std::string>& names, std::string_view noun, std::string_view what) {
     if (names.empty()) return;
-    problems.push_back(fmt::format("fold {} has {} {}: {}", fold.number, counted(std::ssize(names), noun), what, some_of(names)));
+    problems.push_back(
+        fmt::format("fold {} has {} {}: {}", fold.number, counted(std::ssize(names), noun), what, some_of(names)));
   };
   const std::set<Index> trained_groups = distinct(dataset, fold.train, &Clip::group);
   std::vector<std::string> groups;
@@ -123,7 +125,8 @@ void add_problems(const Dataset& dataset, const Fold& fold, std::vector<std::str
   std::vector<std::string> untrained;
   std::vector<std::string> untested;
   for (Index label = 0; label < std::ssize(dataset.labels); ++label) {
-    if (trained.contains(label) != tested.contains(label)) (tested.contains(label) ? untrained : untested).push_back(dataset.labels[label]);
+    if (trained.contains(label) != tested.contains(label))
+      (tested.contains(label) ? untrained : untested).push_back(dataset.labels[label]);
   }
   report(untrained, "class", "with no training clips, which can only be scored wrong");
   report(untested, "class", "with no test clips, for want of locations; its averages leave them out");
@@ -160,10 +163,11 @@ std::vector<std::string> fold_problems(const Dataset& dataset, const std::vector
   std::vector<std::string> problems;
   for (const Fold& fold : folds) add_problems(dataset, fold, problems);
   if (const Index unknown = std::ranges::count(dataset.clips, -1, &Clip::group); unknown > 0 && !folds.empty()) {
-    problems.push_back(fmt::format("{} no location, so scores may be optimistic: clips from one place can fall on both "
-                                   "sides of a split, and a model then gains by knowing the place. List the clips in a "
-                                   "table with a location column to prevent that",
-                                   counted(unknown, "clip") + (unknown == 1 ? " has" : " have")));
+    problems.push_back(
+        fmt::format("{} no location, so scores may be optimistic: clips from one place can fall on both "
+                    "sides of a split, and a model then gains by knowing the place. List the clips in a "
+                    "table with a location column to prevent that",
+                    counted(unknown, "clip") + (unknown == 1 ? " has" : " have")));
   }
   return problems;
 }

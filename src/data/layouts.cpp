@@ -34,12 +34,14 @@ std::optional<Origin> origin_in_name(std::string_view name) {
   name = split(name, '/').back();
   name = name.substr(0, name.rfind('.'));
   if (const auto parts = split(name, '_'); parts.size() == 3 && parts[0].size() == 4 && !is_digits(parts[0]) &&
-                                           is_digits(parts[0].substr(1)) && is_digits(parts[1]) && is_digits(parts[2])) {
+                                           is_digits(parts[0].substr(1)) && is_digits(parts[1]) &&
+                                           is_digits(parts[2])) {
     return Origin{std::string(parts[0])};
   }
   const auto parts = split(name, '-');
-  if (parts.size() < 5 || parts.size() > 6 || is_digits(parts[1]) || !std::all_of(parts.begin() + 2, parts.end() - 1, is_digits) ||
-      parts.back().size() > 2 || is_digits(parts.back())) {
+  if (parts.size() < 5 || parts.size() > 6 || is_digits(parts[1]) ||
+      !std::all_of(parts.begin() + 2, parts.end() - 1, is_digits) || parts.back().size() > 2 ||
+      is_digits(parts.back())) {
     return std::nullopt;
   }
   return Origin{fmt::format("{}-{}", parts[1], parts[2]), parts.back()};
@@ -61,11 +63,13 @@ class Collector {
 
   Dataset finish(bool locations_from_names, Observer& observer) && {
     if (locations_from_names) read_origins();
-    for (const std::string& variant : labels_.variants()) observer.warn(fmt::format("the labels {} count as one class", variant));
+    for (const std::string& variant : labels_.variants())
+      observer.warn(fmt::format("the labels {} count as one class", variant));
     const std::vector<std::string> labels = labels_.spellings();
     dataset_.labels = labels;
     std::ranges::sort(dataset_.labels);
-    for (Clip& clip : dataset_.clips) clip.label = std::ranges::lower_bound(dataset_.labels, labels[clip.label]) - dataset_.labels.begin();
+    for (Clip& clip : dataset_.clips)
+      clip.label = std::ranges::lower_bound(dataset_.labels, labels[clip.label]) - dataset_.labels.begin();
     dataset_.groups = groups_.spellings();
     dataset_.devices = devices_.spellings();
     return std::move(dataset_);
@@ -73,7 +77,8 @@ class Collector {
 
  private:
   void read_origins() {
-    if (!std::ranges::all_of(dataset_.clips, [](const Clip& clip) { return origin_in_name(clip.name).has_value(); })) return;
+    if (!std::ranges::all_of(dataset_.clips, [](const Clip& clip) { return origin_in_name(clip.name).has_value(); }))
+      return;
     for (Clip& clip : dataset_.clips) {
       const Origin origin = origin_in_name(clip.name).value_or(Origin{});
       clip.group = groups_.add(origin.location);
@@ -117,7 +122,8 @@ std::vector<Fold> folds_from_lists(const Dataset& dataset, const Path& setup) {
   std::vector<Fold> folds;
   for (Index number = 0; number <= most_folds; ++number) {
     const auto list = [&](std::string_view side) {
-      return first_file(setup, {fmt::format("fold{}_{}.csv", number, side), fmt::format("fold{}_{}.txt", number, side)});
+      return first_file(setup,
+                        {fmt::format("fold{}_{}.csv", number, side), fmt::format("fold{}_{}.txt", number, side)});
     };
     const std::optional<Path> train = list("train");
     if (!train) continue;
@@ -160,7 +166,8 @@ Dataset load_table(const Path& path, const ColumnNames& columns, Observer& obser
       collector.add(name, row.line, label, row.cell(list.group), row.cell(list.device));
       if (list.fold >= 0) fold_numbers.push_back(fold_number(row.cell(list.fold)).value_or(0));
     } else if (const Clip& clip = collector.clips()[earlier->second]; collector.label_number(label) != clip.label) {
-      problems.push_back(fmt::format("{}: {} is '{}' here, but has another label on line {}", list.place(row), name, label, clip.line));
+      problems.push_back(fmt::format("{}: {} is '{}' here, but has another label on line {}", list.place(row), name,
+                                     label, clip.line));
     } else {
       repeats.push_back(fmt::format("{}: {} is on line {} too", list.place(row), name, clip.line));
     }
@@ -192,7 +199,8 @@ Dataset load_class_folders(const Path& folder, const ColumnNames& columns, Obser
   if (collector.clips().empty()) {
     throw InputError("{} is not a data set: it needs meta.csv, or a subfolder of audio files for each class", folder);
   }
-  if (!loose.empty()) observer.warn(fmt::format("files outside any class folder are left out:{}", indented_list(loose, 5)));
+  if (!loose.empty())
+    observer.warn(fmt::format("files outside any class folder are left out:{}", indented_list(loose, 5)));
   return std::move(collector).finish(columns.group != "none", observer);
 }
 

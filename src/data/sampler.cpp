@@ -37,13 +37,15 @@ Crops Sampler::draw(Index step, Index first, Index count) {
     const Index take = random.below(stocks_[stock].entry.takes);
     // A shared start is a time at which the segments of all resolutions fit.
     Index starts = INT64_MAX;
-    for (Index c = 0; c < layout.channels(); ++c) starts = std::min(starts, (layout.frames(c) - frames + 1) * front_end_.channel_hop(c));
+    for (Index c = 0; c < layout.channels(); ++c)
+      starts = std::min(starts, (layout.frames(c) - frames + 1) * front_end_.channel_hop(c));
     const Index shared = random.below(starts);
     const Index per_resolution = layout.channels() / front_end_.resolutions();
     Index start = 0;
     for (Index c = 0; c < layout.channels(); ++c) {
       if (c % per_resolution == 0) {
-        start = options_.independent_starts ? random.below(layout.frames(c) - frames + 1) : shared / front_end_.channel_hop(c);
+        start = options_.independent_starts ? random.below(layout.frames(c) - frames + 1)
+                                            : shared / front_end_.channel_hop(c);
       }
       crops.first_rows.push_back(take * layout.rows() + layout.first_rows[c] + start);
     }
@@ -63,7 +65,8 @@ Crops spread_crops(const FrontEndOptions& front_end, std::span<const Stock> stoc
     for (Index i = 0; i < entry.takes * count; ++i) {
       crops.stocks.push_back(stock);
       for (Index c = 0; c < layout.channels(); ++c) {
-        crops.first_rows.push_back(i / count * layout.rows() + layout.first_rows[c] + spread(i % count, count, layout.frames(c) - frames));
+        crops.first_rows.push_back(i / count * layout.rows() + layout.first_rows[c] +
+                                   spread(i % count, count, layout.frames(c) - frames));
       }
     }
   }
@@ -76,7 +79,8 @@ void read_crops(const FeatureCache& cache, std::span<const Stock> stocks, const 
   const Index size = cache.options().frames_per_segment() * mels;
   for (Index i = 0; i < crops.size(); ++i) {
     const InputFile file = cache.open(stocks[crops.stocks[i]].key);
-    for (Index c = 0; c < channels; ++c, out += size) file.read(2 * crops.first_rows[i * channels + c] * mels, out, 2 * size);
+    for (Index c = 0; c < channels; ++c, out += size)
+      file.read(2 * crops.first_rows[i * channels + c] * mels, out, 2 * size);
   }
 }
 

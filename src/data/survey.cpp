@@ -67,7 +67,8 @@ void survey_lists(const Dataset& dataset, Index fold_count, Survey& survey) {
   survey.devices = shares(dataset, dataset.devices, &Clip::device);
   std::vector<std::string> problems;
   try {
-    problems = fold_problems(dataset, dataset.folds.empty() ? make_folds(dataset, dataset.all(), fold_count, 0) : dataset.folds);
+    problems = fold_problems(dataset,
+                             dataset.folds.empty() ? make_folds(dataset, dataset.all(), fold_count, 0) : dataset.folds);
   } catch (const InputError& error) {
     problems = {error.what()};
   }

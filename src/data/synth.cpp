@@ -19,7 +19,7 @@ struct Event {
   double per_second;
   double pitch_hz;
   double length_s;
-  double glide;  ///< In octaves.
+  double glide;   ///< In octaves.
   int harmonics;  ///< 0 for noise.
   double level;
 };
@@ -83,7 +83,8 @@ void add_background(const Scene& scene, double rate, Random& random, Signal& out
     rumble += follow * (white - rumble);
     const double swell = 1 + scene.swell_depth * std::sin(start + tau * scene.swell_hz * time);
     const double hum = std::sin(start + tau * scene.hum_hz * time);
-    out[i] += static_cast<float>(swell * (rumble_gain * rumble + scene.hiss * white) + scene.hum_level * hum * (1 + hum));
+    out[i] +=
+        static_cast<float>(swell * (rumble_gain * rumble + scene.hiss * white) + scene.hum_level * hum * (1 + hum));
   }
 }
 
@@ -125,14 +126,17 @@ Signal render(const SynthOptions& options, Index label, Index location, Index ta
   Signal out(std::max<Index>(1, std::llround(options.duration_s * rate)));
   add_background(scene, rate, random, out);
   for (const Event& event : {scene.events[0], scene.events[1], stray}) {
-    for (double time = -event.length_s; (time -= std::log(1 - random.uniform()) / event.per_second) < options.duration_s;) {
+    for (double time = -event.length_s;
+         (time -= std::log(1 - random.uniform()) / event.per_second) < options.duration_s;) {
       add_event(event, time, rate, random, out);
     }
   }
   // Each device after the first has its own tilt.
-  const double tilt = take % options.devices == 0 ? 0 : Random("device", {options.seed, take % options.devices}).uniform(-0.8, 0.8);
+  const double tilt =
+      take % options.devices == 0 ? 0 : Random("device", {options.seed, take % options.devices}).uniform(-0.8, 0.8);
   float previous = 0;
-  for (float& sample : out) sample = static_cast<float>(std::tanh(level * (sample + tilt * std::exchange(previous, sample))));
+  for (float& sample : out)
+    sample = static_cast<float>(std::tanh(level * (sample + tilt * std::exchange(previous, sample))));
   return out;
 }
 

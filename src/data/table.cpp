@@ -11,7 +11,9 @@ namespace {
 
 constexpr size_t most_columns = 16384;
 
-bool starts_formula(std::string_view text) { return !text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos; }
+bool starts_formula(std::string_view text) {
+  return !text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos;
+}
 
 class Parser {
  public:
@@ -23,7 +25,8 @@ class Parser {
     while (row.cells.empty() && !text_.empty()) {
       row.line = line_;
       do {
-        if (row.cells.size() == most_columns) throw InputError("line {}: a table may have {} columns", line_, most_columns);
+        if (row.cells.size() == most_columns)
+          throw InputError("line {}: a table may have {} columns", line_, most_columns);
         row.cells.push_back(cell());
       } while (take(separator_));
       take('\r');

@@ -12,7 +12,9 @@
 namespace soundmark {
 namespace {
 
-const utf8proc_uint8_t* as_bytes(std::string_view text) { return reinterpret_cast<const utf8proc_uint8_t*>(text.data()); }
+const utf8proc_uint8_t* as_bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
 
 std::string mapped(std::string_view text, int options) {
   utf8proc_uint8_t* result = nullptr;

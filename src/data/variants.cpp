@@ -49,7 +49,8 @@ std::vector<Variant> VariantMaker::plan(const Selection& clips, const std::vecto
   return variants;
 }
 
-void VariantMaker::plan_remixes(const Selection& clips, const std::vector<Index>& pieces, std::vector<Variant>& variants) const {
+void VariantMaker::plan_remixes(const Selection& clips, const std::vector<Index>& pieces,
+                                std::vector<Variant>& variants) const {
   // For each class and location, positions in `clips`. A clip without a location is a place of its own.
   std::map<Index, std::map<Index, std::vector<Index>>> classes;
   for (Index i = 0; i < std::ssize(clips); ++i) {
@@ -87,10 +88,12 @@ std::string VariantMaker::key(const Variant& variant) const {
                                variant.copy, options_.split_shuffle, setting));
 }
 
-Signal VariantMaker::make(const Variant& variant, std::span<const float> samples, std::span<const float> partner) const {
+Signal VariantMaker::make(const Variant& variant, std::span<const float> samples,
+                          std::span<const float> partner) const {
   Random random(key(variant), {});
   const auto shuffled = [&](std::span<const float> source, Index copies) {
-    return shuffle_pieces(source, split_at_quiet(source, sample_rate_, 10), copies * std::ssize(source), sample_rate_ / 100, random);
+    return shuffle_pieces(source, split_at_quiet(source, sample_rate_, 10), copies * std::ssize(source),
+                          sample_rate_ / 100, random);
   };
   if (variant.kind == Kind::split_shuffle) return shuffled(samples, shuffled_copies);
 
@@ -100,7 +103,8 @@ Signal VariantMaker::make(const Variant& variant, std::span<const float> samples
   };
   Signal signal = prepared(samples);
   if (variant.kind == Kind::pitch_shift) return pitch_shift(signal, 1 + options_.pitch_shift * random.uniform(-1, 1));
-  if (variant.kind == Kind::time_stretch) return time_stretch(signal, 1 + options_.time_stretch * random.uniform(-1, 1));
+  if (variant.kind == Kind::time_stretch)
+    return time_stretch(signal, 1 + options_.time_stretch * random.uniform(-1, 1));
   if (variant.kind == Kind::microphone) {
     Signal coloured = convolve(signal, random.pick(responses_));
     match_level(coloured, signal);

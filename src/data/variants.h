@@ -23,8 +23,8 @@ struct Variant {
   std::string_view name() const;
 };
 
-/// Plans and makes variants. Each is a function of its sources' bytes and not of the run's seed, so that folds and seeds
-/// share one pool. Threads may share the maker.
+/// Plans and makes variants. Each is a function of its sources' bytes and not of the run's seed, so that folds and
+/// seeds share one pool. Threads may share the maker.
 class VariantMaker {
  public:
   /// A split-shuffled signal is this many times as long as its source.

@@ -47,7 +47,8 @@ double mean_square(std::span<const float> samples) {
 
 void match_level(Signal& samples, std::span<const float> reference) {
   const double power = mean_square(samples);
-  if (power > 1e-30) kernels::scale(samples, static_cast<float>(std::sqrt(mean_square(reference) / power)), samples.data());
+  if (power > 1e-30)
+    kernels::scale(samples, static_cast<float>(std::sqrt(mean_square(reference) / power)), samples.data());
 }
 
 Signal time_stretch(std::span<const float> samples, double speed) {

@@ -37,8 +37,9 @@ kernels::Logarithm logarithm(const FrontEndOptions& options) {
 FrontEnd::FrontEnd(FrontEndOptions options) : options_(std::move(options)) {
   options_.check_features();
   for (Index r = 0; r < options_.resolutions(); ++r) {
-    resolutions_.push_back({{frame_window(options_.taper, options_.frame_length(r), options_.n_fft[r]), options_.hop(r)},
-                            mel_bands(options_.mel_options(r))});
+    resolutions_.push_back(
+        {{frame_window(options_.taper, options_.frame_length(r), options_.n_fft[r]), options_.hop(r)},
+         mel_bands(options_.mel_options(r))});
   }
 }
 

@@ -22,7 +22,8 @@ void FrontEndOptions::declare(Fields& f) {
   f.add("window_s", &window_s, {0.01, 600}, "the length of audio that is scored as one");
   f.add("n_fft", &n_fft, {16, 65536}, "an even FFT size for each time resolution");
   f.add("win_length", &win_length, {0, 65536}, "samples in a frame, for all resolutions or each; 0 is n_fft");
-  f.add("hop_length", &hop_length, {0, 65536}, "samples between frames, for all resolutions or each; 0 is half a frame");
+  f.add("hop_length", &hop_length, {0, 65536},
+        "samples between frames, for all resolutions or each; 0 is half a frame");
   f.choice("taper", &taper, {"hann", "hamming"}, "hann or hamming");
   f.choice("padding", &padding, {"zeros", "reflect"}, "frames are centred; past the ends lie zeros, or reflect");
   f.add("n_mels", &n_mels, {1, 1024}, "mel bands");
@@ -110,9 +111,10 @@ void FrontEndOptions::check() const {
       throw InputError("resolutions with different hops need front_end.segment_frames");
     }
     if (window.frames(channel) < std::max<Index>(1, frames_per_segment())) {
-      throw InputError("a window of {} s has {} frames at a hop of {}, too few for a segment of {}; lengthen "
-                       "front_end.window_s (shorter clips are repeated to fill it)",
-                       window_s, window.frames(channel), channel_hop(channel), frames_per_segment());
+      throw InputError(
+          "a window of {} s has {} frames at a hop of {}, too few for a segment of {}; lengthen "
+          "front_end.window_s (shorter clips are repeated to fill it)",
+          window_s, window.frames(channel), channel_hop(channel), frames_per_segment());
     }
   }
 }

@@ -132,7 +132,8 @@ void run_plain_dfts(const FftPlan::Level& level, Pass pass) {
   for (Index i = 0; i < pass.count; ++i, pass.in.data += pass.in_next, pass.out.data += pass.out_next) {
     for (Index k = 0; k < level.radix; ++k) {
       Complex sum = {zero(), zero()};
-      for (Index j = 0; j < level.radix; ++j) sum = sum + pass.in.get(j) * all(&level.twiddles[2 * (j * k % level.radix)]);
+      for (Index j = 0; j < level.radix; ++j)
+        sum = sum + pass.in.get(j) * all(&level.twiddles[2 * (j * k % level.radix)]);
       pass.out.set(k, sum);
     }
   }

@@ -48,7 +48,8 @@ FftPlan::FftPlan(Index points) : size(points) {
   for (const Index radix : radices) {
     Level level{radix, remaining / radix, {}};
     if (level.part == 1) level.twiddles = roots_of_unity(radix, radix);
-    for (Index i = 0; i < remaining && level.part > 1; ++i) append_root(level.twiddles, i / radix * (i % radix), remaining);
+    for (Index i = 0; i < remaining && level.part > 1; ++i)
+      append_root(level.twiddles, i / radix * (i % radix), remaining);
     remaining = level.part;
     levels.push_back(std::move(level));
   }

@@ -26,7 +26,7 @@ struct Stage {
         bins(width / 2 + 1),
         halves{memory},
         signal{halves.from(bins * (height + 1)).data},
-        spectrum{signal.from(width).data},
+        spectrum{signal.from(std::max(height, width)).data},
         fft_scratch(spectrum.from(width).data),
         band(fft_scratch + std::max(tiling.row_fft.scratch_size(), tiling.column_fft.scratch_size())) {}
 
@@ -80,12 +80,17 @@ void fourier_analyse(const Tiling& tiling, Role role, const Tile& tile, const Sp
   }
 }
 
-void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra,
-                        const Finish& finish, float* scratch) {
+void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra, const Finish& finish,
+                        float* scratch) {
   const Stage stage(tiling, scratch);
   const Direction direction = role == Role::input ? Direction::forward : Direction::inverse;
   for (Index k = 0; k < stage.bins; ++k) {
-    fft(tiling.row_fft, direction, points_at_bin(tile, spectra, stage.height, k), stage.bin(k), stage.fft_scratch);
+    const Line points = points_at_bin(tile, spectra, stage.height, k);
+    if (tile.factors) {
+      const float* factors = tile.factors + 2 * k * stage.height;
+      for (Index y = 0; y < stage.height; ++y) stage.signal.set(y, points.get(y) * all(factors + 2 * y));
+    }
+    fft(tiling.row_fft, direction, tile.factors ? stage.signal : points, stage.bin(k), stage.fft_scratch);
   }
   // Each of the product's two factors came out of `split_pair` doubled.
   const float scale = 0.25F / static_cast<float>(stage.height * stage.width);
@@ -103,7 +108,8 @@ void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const
         stage.spectrum.set(k == 0 ? 0 : stage.width - k, mirror);
         stage.spectrum.set(k, bin);
       }
-      fft(tiling.column_fft, direction, stage.spectrum, {stage.band + (y - first) * pitch, lanes, pitch}, stage.fft_scratch);
+      fft(tiling.column_fft, direction, stage.spectrum, {stage.band + (y - first) * pitch, lanes, pitch},
+          stage.fft_scratch);
     }
     write_band(tile, role, {stage.band, pitch, first, end, scale}, finish);
   }

@@ -16,12 +16,14 @@ namespace {
 HWY_INLINE void add_depthwise_row(const Image& in, Index top, Slide columns, const Image& row, Vector (&sums)[3][3]) {
   const Index width = row.channels;
   for (Index x = 0; x < row.width; ++x) {
-    const Vector gradient = load(row.at(0, 0, x), width);
+    const Vector gradient = load(looking_ahead(row.at(0, 0, x)), width);
     const Index left = x * columns.stride - columns.pad;
+    looking_ahead(in.at(0, top + 2, left));
     const bool interior = top >= 0 && top + 3 <= in.height && left >= 0 && left + 3 <= in.width && width == lanes;
 #pragma GCC unroll 9
     for (Index tap = 0; tap < 9 && interior; ++tap) {
-      sums[tap / 3][tap % 3] = hn::MulAdd(gradient, load(in.at(0, top + tap / 3, left + tap % 3)), sums[tap / 3][tap % 3]);
+      sums[tap / 3][tap % 3] =
+          hn::MulAdd(gradient, load(in.at(0, top + tap / 3, left + tap % 3)), sums[tap / 3][tap % 3]);
     }
 #pragma GCC unroll 9
     for (Index tap = 0; tap < 9 && !interior; ++tap) {
@@ -35,7 +37,8 @@ HWY_INLINE void add_depthwise_row(const Image& in, Index top, Slide columns, con
 
 }  // namespace
 
-HWY_FLATTEN void leaky_gradient(const Image& gradient, const Image& activated, float slope, const Image& out, float* sums) {
+HWY_FLATTEN void leaky_gradient(const Image& gradient, const Image& activated, float slope, const Image& out,
+                                float* sums) {
   for_each_row(out, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
     const Cells given(gradient, n, y, c, width);
     const Cells result(activated, n, y, c, width);
@@ -50,7 +53,8 @@ HWY_FLATTEN void leaky_gradient(const Image& gradient, const Image& activated, f
   });
 }
 
-HWY_FLATTEN void unpool(const Image& pooled, const float* winners, Index pool_height, Index pool_width, const Image& out) {
+HWY_FLATTEN void unpool(const Image& pooled, const float* winners, Index pool_height, Index pool_width,
+                        const Image& out) {
   Image places = pooled;
   places.data = const_cast<float*>(winners);
   for_each_row(out, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
@@ -73,7 +77,8 @@ HWY_FLATTEN void unpool(const Image& pooled, const float* winners, Index pool_he
   });
 }
 
-HWY_FLATTEN void depthwise_weight_gradient(const Image& in, Slide rows, Slide columns, const Image& gradient, float* sums) {
+HWY_FLATTEN void depthwise_weight_gradient(const Image& in, Slide rows, Slide columns, const Image& gradient,
+                                           float* sums) {
   for_each_row(gradient, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
     Vector taps[3][3];
 #pragma GCC unroll 9

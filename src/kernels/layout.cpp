@@ -54,6 +54,7 @@ void copy(const Image& from, const Image& to) {
       if (whole_rows) {
         copy_run(in, from.width * from.channels, out);
       } else if (from.channels == 1) {
+#pragma GCC unroll 4
         for (Index x = 0; x < from.width; ++x) out[x * to.column_stride] = in[x * from.column_stride];
       } else {
         for (Index x = 0; x < from.width; ++x) {

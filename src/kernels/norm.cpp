@@ -32,11 +32,14 @@ struct NormRow {
   bool adds;
 };
 
-HWY_INLINE Vector pool_share(const Norm& norm) { return all(1.0F / static_cast<float>(norm.pool_height * norm.pool_width)); }
+HWY_INLINE Vector pool_share(const Norm& norm) {
+  return all(1.0F / static_cast<float>(norm.pool_height * norm.pool_width));
+}
 
 /// Calls visit(column, x, g) along a row. Cells that no pool covers have a gradient of zero.
 template <class Visit>
-HWY_INLINE void for_each_gradient(const Norm& norm, const Image& gradient, Index n, Index y, Index c, Index width, const Visit& visit) {
+HWY_INLINE void for_each_gradient(const Norm& norm, const Image& gradient, Index n, Index y, Index c, Index width,
+                                  const Visit& visit) {
   const NormRow row(norm, n, y, c, width);
   const Index pool_width = norm.pool_width;
   const Index end = norm.x.width;
@@ -91,7 +94,8 @@ HWY_FLATTEN void norm_forward(const Norm& norm, const Image& out) {
   });
 }
 
-HWY_FLATTEN void norm_gradient_sums(const Norm& norm, const Image& gradient, const float* centre, float* sums, float* products) {
+HWY_FLATTEN void norm_gradient_sums(const Norm& norm, const Image& gradient, const float* centre, float* sums,
+                                    float* products) {
   for_each_row(norm.x, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
     const Vector middle = load(centre + c, width);
     Vector sum = zero();
@@ -106,7 +110,7 @@ HWY_FLATTEN void norm_gradient_sums(const Norm& norm, const Image& gradient, con
 }
 
 HWY_FLATTEN void norm_backward(const Norm& norm, const Image& gradient, const float* slopes, const float* offsets,
-                   const Image& x_gradient, const Image& addend_gradient) {
+                               const Image& x_gradient, const Image& addend_gradient) {
   const bool adds = norm.addend.data != nullptr;
   for_each_row(norm.x, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
     const Vector scale = load(norm.scale + c, width);

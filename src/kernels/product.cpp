@@ -67,7 +67,8 @@ void multiply_block(const Product& product, const Block& block) {
     const Index corner = batch * p.c.batch + block.row * p.c.row + block.column;
     Vector sums[Parts][Rows][Vectors];
 #pragma GCC unroll 24
-    for (Index i = 0; i < Parts * Rows * Vectors; ++i) sums[i / Vectors / Rows][i / Vectors % Rows][i % Vectors] = zero();
+    for (Index i = 0; i < Parts * Rows * Vectors; ++i)
+      sums[i / Vectors / Rows][i / Vectors % Rows][i % Vectors] = zero();
     accumulate(p, p.a.data + batch * p.a.batch + block.row * p.a.row,
                p.b.data + batch * p.b.batch + block.panel * p.b.panel, sums);
 

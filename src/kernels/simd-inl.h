@@ -6,6 +6,7 @@
 #define SOUNDMARK_KERNELS_SIMD_INL_H
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "kernels/image.h"
@@ -46,13 +47,21 @@ HWY_INLINE Vector leaky_backward(Vector gradient, Vector value, Vector slope) {
   return hn::IfThenElse(value > zero(), gradient, gradient * slope);
 }
 
+/// Returns `place`, and prefetches what lies a page further on. Large images come from main memory, and the processor
+/// does not foresee a walk that skips cache lines.
+template <class Float>
+HWY_INLINE Float* looking_ahead(Float* place) {
+  hwy::Prefetch(place + 1024);
+  return place;
+}
+
 /// `width` channels, from `channel` on, of the cells along one row of an image.
 struct Cells {
   HWY_INLINE Cells(const Image& image, Index sample, Index y, Index channel, Index count)
       : data(image.at(sample, y, 0) + channel), stride(image.column_stride), width(count) {}
 
-  HWY_INLINE Vector get(Index x) const { return load(data + x * stride, width); }
-  HWY_INLINE void set(Index x, Vector value) const { store(value, data + x * stride, width); }
+  HWY_INLINE Vector get(Index x) const { return load(looking_ahead(data + x * stride), width); }
+  HWY_INLINE void set(Index x, Vector value) const { store(value, looking_ahead(data + x * stride), width); }
 
   float* data;
   Index stride;

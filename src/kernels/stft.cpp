@@ -23,7 +23,9 @@ namespace {
 /// The scratch memory for one group of frames. `signal` and `spectrum` each hold n_fft + 2 vectors.
 struct Group {
   Group(const StftPlan& plan, float* memory)
-      : signal(memory), spectrum(signal + (plan.n_fft() + 2) * lanes), fft_scratch(spectrum + (plan.n_fft() + 2) * lanes) {}
+      : signal(memory),
+        spectrum(signal + (plan.n_fft() + 2) * lanes),
+        fft_scratch(spectrum + (plan.n_fft() + 2) * lanes) {}
 
   float* signal;
   float* spectrum;
@@ -197,7 +199,10 @@ HWY_AFTER_NAMESPACE();
 namespace soundmark::kernels {
 
 StftPlan::StftPlan(std::vector<float> frame_window, Index frame_hop)
-    : window(std::move(frame_window)), hop(frame_hop), half(n_fft() / 2), roots(roots_of_unity(n_fft(), n_fft() / 4 + 1)) {}
+    : window(std::move(frame_window)),
+      hop(frame_hop),
+      half(n_fft() / 2),
+      roots(roots_of_unity(n_fft(), n_fft() / 4 + 1)) {}
 
 Index StftPlan::scratch_size() const { return (2 * (n_fft() + 2) + simd_lanes()) * simd_lanes() + half.scratch_size(); }
 

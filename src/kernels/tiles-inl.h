@@ -27,6 +27,7 @@ struct Tile {
   Reach columns;
   Index channel;
   float* points;  ///< Its first point in the spectra.
+  const float* factors;
 };
 
 /// Writes row `y` of `tile` as `width` vectors that are `step` floats apart, with zeros where it has no cells.
@@ -58,8 +59,8 @@ struct Band {
 void write_band(const Tile& tile, Role role, const Band& band, const Finish& finish);
 
 void fourier_analyse(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra, float* scratch);
-void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra,
-                        const Finish& finish, float* scratch);
+void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra, const Finish& finish,
+                        float* scratch);
 
 void winograd_analyse(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra);
 void winograd_synthesise(const Tiling& tiling, Role role, const Tile& tile, const Spectra& spectra,

@@ -37,7 +37,8 @@ HWY_INLINE void for_each_tile(const Tiling& tiling, Role role, const Image& imag
               reach(tiling.rows, role, place / across, image.height * finish.pool_height),
               reach(tiling.columns, role, place % across, image.width * finish.pool_width),
               0,
-              nullptr};
+              nullptr,
+              spectra.factors ? spectra.factors + 2 * i * tiling.points() : nullptr};
     for (; tile.channel < image.channels; tile.channel += lanes) {
       tile.image = sample.channel_range(tile.channel, std::min(lanes, image.channels - tile.channel));
       tile.points = spectra.at(i, tile.channel);
@@ -83,12 +84,14 @@ void finish_band(const Tile& tile, const Band& band, const Finish& finish) {
           if constexpr (Kind == Pooling::maximum_and_winner) {
             winner = hn::IfThenElse(value > result, all(static_cast<float>(i * width + j)), winner);
           }
-          result = Kind == Pooling::average ? result + leaky(hn::MulAdd(value, scale, bias), slope) : hn::Max(result, value);
+          result =
+              Kind == Pooling::average ? result + leaky(hn::MulAdd(value, scale, bias), slope) : hn::Max(result, value);
         }
       }
       // The bias and the activation keep the order of values, so they can wait until the maximum is known.
       store(Kind == Pooling::average ? result * share : leaky(hn::MulAdd(result, scale, bias), slope), to, channels);
-      if constexpr (Kind == Pooling::maximum_and_winner) store(winner, finish.winners + (to - tile.image.data), channels);
+      if constexpr (Kind == Pooling::maximum_and_winner)
+        store(winner, finish.winners + (to - tile.image.data), channels);
     }
   }
 }
@@ -118,7 +121,8 @@ void write_band(const Tile& tile, Role role, const Band& band, const Finish& fin
 void analyse(const Tiling& tiling, Role role, const Image& image, TileRange range, const Spectra& spectra,
              float* scratch) {
   for_each_tile(tiling, role, image, {}, range, spectra, [&](const Tile& tile) HWY_ATTR {
-    tiling.complex() ? fourier_analyse(tiling, role, tile, spectra, scratch) : winograd_analyse(tiling, role, tile, spectra);
+    tiling.complex() ? fourier_analyse(tiling, role, tile, spectra, scratch)
+                     : winograd_analyse(tiling, role, tile, spectra);
   });
 }
 
@@ -143,7 +147,8 @@ Tiling::Tiling(Transform kind, AxisTiling along_rows, AxisTiling along_columns)
 
 Index Tiling::scratch_size() const {
   if (!complex()) return 0;
-  const Index vectors = 2 * (rows.size + 1) * (columns.size / 2 + 1) + (rows.size + 4) * columns.size;
+  const Index vectors =
+      2 * (rows.size + 1) * (columns.size / 2 + 1) + rows.size * columns.size + 2 * (rows.size + 2 * columns.size);
   return vectors * simd_lanes() + std::max(row_fft.scratch_size(), column_fft.scratch_size());
 }
 

@@ -54,6 +54,10 @@ struct Spectra {
   Index panel = Index{1} << 40;
   Index panel_stride = 0;
 
+  /// For the synthesis of Fourier tiles only. If set, each tile is multiplied on the way by its own [points] complex
+  /// numbers. For an input of one channel that is the whole product, and it never goes through memory.
+  const float* factors = nullptr;
+
   /// The same from a later tile on.
   Spectra from(Index tile) const { return {at(tile, 0), point_stride, tile_stride, imag, panel, panel_stride}; }
 

@@ -54,6 +54,7 @@ void any_depthwise_row(const Depthwise& d, Index n, Index y, Index c) {
 /// Column `x` of three rows, or zeros outside the image.
 HWY_INLINE void load_column(const float* const (&rows)[3], Index x, const Image& in, Index width, Vector (&column)[3]) {
   const bool inside = x >= 0 && x < in.width;
+  looking_ahead(rows[2] + x * in.column_stride);
 #pragma GCC unroll 3
   for (Index i = 0; i < 3; ++i) column[i] = inside ? load(rows[i] + x * in.column_stride, width) : zero();
 }
@@ -71,7 +72,8 @@ void depthwise_3x3_row(const Depthwise& given, Index n, Index y, Index c) {
     const bool inside = i >= taps.begin && i < taps.end;
     rows[i] = d.in.at(n, inside ? taps.origin + i : 0, 0) + c;
 #pragma GCC unroll 3
-    for (Index j = 0; j < 3; ++j) weights[j][i] = inside ? load(d.weights + (i * 3 + j) * d.in.channels + c, width) : zero();
+    for (Index j = 0; j < 3; ++j)
+      weights[j][i] = inside ? load(d.weights + (i * 3 + j) * d.in.channels + c, width) : zero();
   }
   const Vector bias = d.bias ? load(d.bias + c, width) : zero();
   Vector window[3][3];
@@ -89,7 +91,7 @@ void depthwise_3x3_row(const Depthwise& given, Index n, Index y, Index c) {
         sum = hn::MulAdd(weights[j][i], window[j][i], sum);
       }
     }
-    store(leaky(sum, all(d.slope)), out, width);
+    store(leaky(sum, all(d.slope)), looking_ahead(out), width);
   }
 }
 

@@ -1,8 +1,8 @@
 // Winograd's transforms of a tile, with channels in the lanes.
 //
 // Kernels and outputs are polynomials, evaluated at 0, at pairs of opposite points and at infinity. Inputs go through
-// the Lagrange polynomials of those points. Opposite points share the even and the odd part of a sum, which about halves
-// the work. Synthesis applies the transpose of a role's matrix.
+// the Lagrange polynomials of those points. Opposite points share the even and the odd part of a sum, which about
+// halves the work. Synthesis applies the transpose of a role's matrix.
 
 #include <array>
 #include <utility>
@@ -33,7 +33,8 @@ constexpr Row lagrange(Index size, Index i) {
   double value = 1;
   for (Index j = 0; j < size - 1; ++j) {
     if (j == i) continue;
-    for (Index power = size - 1; power >= 0; --power) row[power] = (power > 0 ? row[power - 1] : 0) - point(size, j) * row[power];
+    for (Index power = size - 1; power >= 0; --power)
+      row[power] = (power > 0 ? row[power - 1] : 0) - point(size, j) * row[power];
     if (i < size - 1) value *= point(size, i) - point(size, j);
   }
   for (double& coefficient : row) coefficient /= value;

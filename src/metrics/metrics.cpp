@@ -59,7 +59,8 @@ Summary summarise(std::string name, const std::vector<const Outcome*>& outcomes,
     ++counts[outcome->truth].total;
     segments.right += static_cast<double>(outcome->segments_right);
     segments.total += static_cast<double>(outcome->segments);
-    if (outcome->truth_probability) losses.push_back(-std::log(std::max(*outcome->truth_probability, least_probability)));
+    if (outcome->truth_probability)
+      losses.push_back(-std::log(std::max(*outcome->truth_probability, least_probability)));
   }
   const auto [accuracy, macro_accuracy] = accuracies(counts).value_or(std::pair(0.0, 0.0));
   Summary summary{std::move(name), std::ssize(clips), accuracy, macro_accuracy};
@@ -92,8 +93,12 @@ Summary mean_of_runs(const Trials& trials, const std::vector<Summary>& runs) {
   };
   std::set<Index> clips;
   for (const Outcome& outcome : trials.outcomes) clips.insert(outcome.clip);
-  return {"all", std::ssize(clips), average(&Summary::accuracy).value_or(0), average(&Summary::macro_accuracy).value_or(0),
-          average(&Summary::log_loss), average(&Summary::instance_accuracy)};
+  return {"all",
+          std::ssize(clips),
+          average(&Summary::accuracy).value_or(0),
+          average(&Summary::macro_accuracy).value_or(0),
+          average(&Summary::log_loss),
+          average(&Summary::instance_accuracy)};
 }
 
 Span middle_95(std::vector<double> values) {
@@ -107,7 +112,8 @@ void resample_locations(const Trials& trials, Evaluation& evaluation) {
   std::map<std::string_view, std::map<size_t, Count>> by_location;
   for (const Outcome& outcome : trials.outcomes) {
     const Clip& clip = trials.dataset->clips[outcome.clip];
-    Count& count = by_location[clip.group >= 0 ? trials.dataset->groups[clip.group] : clip.name][outcome.run * classes + outcome.truth];
+    Count& count = by_location[clip.group >= 0 ? trials.dataset->groups[clip.group] : clip.name]
+                              [outcome.run * classes + outcome.truth];
     count = {count.right + (outcome.predicted == outcome.truth ? 1 : 0), count.total + 1};
   }
   std::vector<std::vector<std::pair<size_t, Count>>> locations;
@@ -120,7 +126,8 @@ void resample_locations(const Trials& trials, Evaluation& evaluation) {
   for (Index round = 0; round < resamples; ++round) {
     std::vector<Count> cells(trials.runs.size() * classes);
     for (size_t i = 0; i < locations.size(); ++i) {
-      for (const auto& [cell, count] : random.pick(locations)) cells[cell] = {cells[cell].right + count.right, cells[cell].total + count.total};
+      for (const auto& [cell, count] : random.pick(locations))
+        cells[cell] = {cells[cell].right + count.right, cells[cell].total + count.total};
     }
     std::vector<double> run_plain;
     std::vector<double> run_macro;
@@ -176,7 +183,8 @@ Evaluation evaluate(const Trials& trials) {
   evaluation.runs = break_down(trials, run_names, &Outcome::run);
   evaluation.overall = mean_of_runs(trials, evaluation.runs);
   evaluation.classes = break_down(trials, trials.labels, &Outcome::truth);
-  evaluation.devices = break_down(trials, dataset.devices, [&](const Outcome& o) { return dataset.clips[o.clip].device; });
+  evaluation.devices =
+      break_down(trials, dataset.devices, [&](const Outcome& o) { return dataset.clips[o.clip].device; });
   std::ranges::sort(evaluation.devices, {}, &Summary::name);
   evaluation.device_groups = break_down(trials, {"seen", "unseen"}, [](const Outcome& o) -> Index {
     if (!o.seen_device) return -1;

@@ -26,7 +26,8 @@ class ClipFinder {
   }
 
   Index find(std::string_view name) const {
-    for (; !by_name_.contains(name) && name.find('/') != std::string_view::npos;) name.remove_prefix(name.find('/') + 1);
+    for (; !by_name_.contains(name) && name.find('/') != std::string_view::npos;)
+      name.remove_prefix(name.find('/') + 1);
     if (by_name_.contains(name)) return by_name_.at(name);
     return by_file_.contains(name) ? by_file_.at(name) : -1;
   }
@@ -55,7 +56,8 @@ double probability(const ClipList& list, const TableRow& row, Index column) {
   std::ranges::replace(text, ',', '.');
   const std::optional<double> value = parse_number(text);
   if (!value || *value < 0 || *value > 1.0001) {
-    throw InputError("{}: '{}' under {} is not a probability from 0 to 1", list.place(row), row.cell(column), list.header[column]);
+    throw InputError("{}: '{}' under {} is not a probability from 0 to 1", list.place(row), row.cell(column),
+                     list.header[column]);
   }
   return *value;
 }
@@ -72,10 +74,14 @@ const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selec
   if (odd.empty()) return wanted;
   std::vector<std::string> lines;
   for (const Index clip : odd) {
-    lines.push_back(dataset.clips[clip].name + (std::ranges::binary_search(answered, clip) ? " is not in the fold's test side" : " has no answer"));
+    lines.push_back(dataset.clips[clip].name + (std::ranges::binary_search(answered, clip)
+                                                    ? " is not in the fold's test side"
+                                                    : " has no answer"));
   }
-  throw InputError("{} must answer for exactly the clips that are tested, or its score would mislead; to score a part, "
-                   "give --fold or that part's own list:{}", table, indented_list(lines, 10));
+  throw InputError(
+      "{} must answer for exactly the clips that are tested, or its score would mislead; to score a part, "
+      "give --fold or that part's own list:{}",
+      table, indented_list(lines, 10));
 }
 
 }  // namespace
@@ -93,13 +99,17 @@ void add_table_run(Trials& trials, const Path& table, const Fold* fold) {
   for (const TableRow& row : list.rows) {
     const Index clip = finder.find(list.name(row));
     if (clip < 0 || row.cell(list.label).empty()) {
-      problems.push_back(fmt::format("{}: {} {}", list.place(row), list.name(row), clip < 0 ? "is not one clip of the truth" : "has no label"));
+      problems.push_back(fmt::format("{}: {} {}", list.place(row), list.name(row),
+                                     clip < 0 ? "is not one clip of the truth" : "has no label"));
       continue;
     }
-    Outcome outcome{clip, std::ssize(trials.runs), dataset.clips[clip].label, trials.label(std::string(row.cell(list.label)))};
-    if (std::ssize(trials.labels) > most_classes) throw InputError("{} has over {} different labels", table, most_classes);
+    Outcome outcome{clip, std::ssize(trials.runs), dataset.clips[clip].label,
+                    trials.label(std::string(row.cell(list.label)))};
+    if (std::ssize(trials.labels) > most_classes)
+      throw InputError("{} has over {} different labels", table, most_classes);
     if (!columns.empty()) outcome.truth_probability = probability(list, row, columns[outcome.truth]);
-    if (outcome.predicted < std::ssize(columns)) outcome.confidence = probability(list, row, columns[outcome.predicted]);
+    if (outcome.predicted < std::ssize(columns))
+      outcome.confidence = probability(list, row, columns[outcome.predicted]);
     if (const auto [earlier, fresh] = outcome_of.try_emplace(clip, trials.outcomes.size()); fresh) {
       answered.push_back(clip);
       trials.outcomes.push_back(outcome);

@@ -37,9 +37,10 @@ void Predictor::run(Index count, const std::function<Path(Index)>& path,
   };
   threads.in_order<Prediction>(count, [&](Index i) { return predict_file(classifier, path(i), channel); }, pass_on);
   if (narrow.empty()) return;
-  observer.warn(fmt::format("the model listens up to {} Hz, and the sample rate of {} leaves out much of that band, which "
-                            "misleads it unless it was trained on such audio:{}",
-                            top_hz, counted(std::ssize(narrow), "file"), indented_list(narrow, 3)));
+  observer.warn(
+      fmt::format("the model listens up to {} Hz, and the sample rate of {} leaves out much of that band, which "
+                  "misleads it unless it was trained on such audio:{}",
+                  top_hz, counted(std::ssize(narrow), "file"), indented_list(narrow, 3)));
 }
 
 std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, const Selection& clips,
@@ -53,26 +54,35 @@ std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, con
   std::vector<std::string> unknown;
   for (const Index clip : clips) {
     const Index label = dataset.clips[clip].label;
-    if (outputs[label] < 0 && std::ranges::count(unknown, dataset.labels[label]) == 0) unknown.push_back(dataset.labels[label]);
+    if (outputs[label] < 0 && std::ranges::count(unknown, dataset.labels[label]) == 0)
+      unknown.push_back(dataset.labels[label]);
   }
   if (!unknown.empty()) {
-    observer.warn(fmt::format("the model has no label '{}', so those clips can only be wrong", fmt::join(unknown, "', '")));
+    observer.warn(
+        fmt::format("the model has no label '{}', so those clips can only be wrong", fmt::join(unknown, "', '")));
   }
 
   std::vector<Prediction> predictions;
-  run(std::ssize(clips), [&](Index i) { return dataset.path(dataset.clips[clips[i]]); }, [&](Index i, Prediction& prediction) {
-    const Clip& clip = dataset.clips[clips[i]];
-    predictions.push_back(prediction);
-    if (!prediction.error.empty()) return;
-    const Scores& scores = prediction.scores;
-    const Index output = outputs[clip.label];
-    Outcome outcome{clips[i], std::ssize(trials.runs), clip.label, trials.label(prediction.label(labels)),
-                    output < 0 ? 0 : scores.probabilities[output], scores.probabilities[scores.best()]};
-    for (const Index votes : scores.segment_votes) outcome.segments += votes;
-    if (output >= 0) outcome.segments_right = scores.segment_votes[output];
-    if (clip.device >= 0 && !devices.empty()) outcome.seen_device = trained_devices.find(dataset.devices[clip.device]) >= 0;
-    trials.outcomes.push_back(outcome);
-  });
+  run(
+      std::ssize(clips), [&](Index i) { return dataset.path(dataset.clips[clips[i]]); },
+      [&](Index i, Prediction& prediction) {
+        const Clip& clip = dataset.clips[clips[i]];
+        predictions.push_back(prediction);
+        if (!prediction.error.empty()) return;
+        const Scores& scores = prediction.scores;
+        const Index output = outputs[clip.label];
+        Outcome outcome{clips[i],
+                        std::ssize(trials.runs),
+                        clip.label,
+                        trials.label(prediction.label(labels)),
+                        output < 0 ? 0 : scores.probabilities[output],
+                        scores.probabilities[scores.best()]};
+        for (const Index votes : scores.segment_votes) outcome.segments += votes;
+        if (output >= 0) outcome.segments_right = scores.segment_votes[output];
+        if (clip.device >= 0 && !devices.empty())
+          outcome.seen_device = trained_devices.find(dataset.devices[clip.device]) >= 0;
+        trials.outcomes.push_back(outcome);
+      });
   trials.runs.push_back(added);
   return predictions;
 }

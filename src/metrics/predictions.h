@@ -19,16 +19,20 @@ struct Prediction {
   AudioInfo audio;
   Scores scores;
 
-  std::string label(const std::vector<std::string>& labels) const { return scores.silent ? silence_label : labels[scores.best()]; }
+  std::string label(const std::vector<std::string>& labels) const {
+    return scores.silent ? silence_label : labels[scores.best()];
+  }
 };
 
 /// Classifies many files, spread over the threads.
 struct Predictor {
   /// Passes each answer to `take`, one at a time and in order. Warnings go to the observer in the same order.
-  void run(Index count, const std::function<Path(Index)>& path, const std::function<void(Index, Prediction&)>& take) const;
+  void run(Index count, const std::function<Path(Index)>& path,
+           const std::function<void(Index, Prediction&)>& take) const;
 
   /// Adds a run over `clips` to `trials`, and returns the answers. `devices` are those that the model was trained on.
-  std::vector<Prediction> add_run(Trials& trials, const Run& run, const Selection& clips, const std::vector<std::string>& devices) const;
+  std::vector<Prediction> add_run(Trials& trials, const Run& run, const Selection& clips,
+                                  const std::vector<std::string>& devices) const;
 
   const Classifier& classifier;
   Index channel;

@@ -34,9 +34,11 @@ struct ShapeRule {
   Shape operator()(const op::Pool& pool) const {
     const Extent spare{all[0].height + 2 * pool.pad.height - pool.size.height,
                        all[0].width + 2 * pool.pad.width - pool.size.width};
-    if (spare.height < 0 || spare.width < 0 || 2 * pool.pad.height > pool.size.height || 2 * pool.pad.width > pool.size.width) {
-      throw InputError("a pool of {} x {} does not fit its input of {} mels x {} frames; the network needs more of them",
-                       pool.size.height, pool.size.width, all[0].height, all[0].width);
+    if (spare.height < 0 || spare.width < 0 || 2 * pool.pad.height > pool.size.height ||
+        2 * pool.pad.width > pool.size.width) {
+      throw InputError(
+          "a pool of {} x {} does not fit its input of {} mels x {} frames; the network needs more of them",
+          pool.size.height, pool.size.width, all[0].height, all[0].width);
     }
     return {all[0].channels, spare.height / pool.stride.height + 1, spare.width / pool.stride.width + 1};
   }

@@ -31,8 +31,12 @@ class GraphBuilder {
   NodeId max_pool(NodeId x, Extent size) const { return add(op::Pool{false, size, size}, {x}); }
   NodeId average_pool(NodeId x, Extent size) const { return add(op::Pool{true, size, size}, {x}); }
   NodeId global_average(NodeId x) const { return average_pool(x, {shape(x).height, shape(x).width}); }
-  NodeId concat(std::vector<NodeId> parts, Axis axis = Axis::channels) const { return add(op::Concat{axis}, std::move(parts)); }
-  NodeId slice(NodeId x, Axis axis, Index start, Index length) const { return add(op::Slice{axis, start, length}, {x}); }
+  NodeId concat(std::vector<NodeId> parts, Axis axis = Axis::channels) const {
+    return add(op::Concat{axis}, std::move(parts));
+  }
+  NodeId slice(NodeId x, Axis axis, Index start, Index length) const {
+    return add(op::Slice{axis, start, length}, {x});
+  }
 
   /// The usual unit: convolution, batch norm, ReLU.
   NodeId conv_norm_relu(NodeId x, const op::Conv& op) const { return relu(batch_norm(conv(x, op))); }

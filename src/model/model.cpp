@@ -48,7 +48,8 @@ Graph read_graph(const Json& nodes) {
 void check_consistent(const Model& model) {
   model.front_end.check();
   const Index classes = std::ssize(model.labels);
-  if (classes < 2 || classes > most_classes || std::ssize(std::set(model.labels.begin(), model.labels.end())) != classes) {
+  if (classes < 2 || classes > most_classes ||
+      std::ssize(std::set(model.labels.begin(), model.labels.end())) != classes) {
     throw InputError("it must have 2 to {} different labels", most_classes);
   }
   if (model.graph.size() < 2 || model.graph[0].shape != segment_shape(model.front_end) ||
@@ -75,7 +76,8 @@ Tensors initial_tensors(const Graph& graph, Index seed) {
   for (const WeightSpec& spec : tensor_specs(graph)) {
     Random random(spec.name, {seed});
     tensors[spec.name] = Tensor::allocate(spec.shape);
-    for (float& value : tensors[spec.name].values) value = static_cast<float>(spec.centre + spec.spread * random.uniform(-1, 1));
+    for (float& value : tensors[spec.name].values)
+      value = static_cast<float>(spec.centre + spec.spread * random.uniform(-1, 1));
   }
   return tensors;
 }
@@ -83,12 +85,9 @@ Tensors initial_tensors(const Graph& graph, Index seed) {
 void save_model(const Model& model, const Path& path) {
   concerning(fmt::format("{} is not written", path), [&] { check_consistent(model); });
   FrontEndOptions front_end = model.front_end;
-  const Json document = {{"labels", model.labels},
-                         {"front_end", Fields::of(front_end).json()},
-                         {"graph", graph_json(model.graph)},
-                         {"recipe", model.recipe},
-                         {"devices", model.devices},
-                         {"fingerprint", model.fingerprint}};
+  const Json document = {{"labels", model.labels},           {"front_end", Fields::of(front_end).json()},
+                         {"graph", graph_json(model.graph)}, {"recipe", model.recipe},
+                         {"devices", model.devices},         {"fingerprint", model.fingerprint}};
   save_tensor_file(path, model_file, document, model.tensors);
 }
 

@@ -141,8 +141,9 @@ struct Flatten {
 
 }  // namespace op
 
-using Op = std::variant<op::Input, op::Conv, op::Dense, op::CellDense, op::BatchNorm, op::LeakyRelu, op::Sigmoid,
-                        op::Pool, op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add, op::Multiply, op::Flatten>;
+using Op =
+    std::variant<op::Input, op::Conv, op::Dense, op::CellDense, op::BatchNorm, op::LeakyRelu, op::Sigmoid, op::Pool,
+                 op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add, op::Multiply, op::Flatten>;
 
 std::string_view op_name(const Op& op);
 

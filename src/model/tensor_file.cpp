@@ -21,7 +21,8 @@ constexpr int most_depth = 16;
 std::string checksum(const std::string& document, const Tensors& tensors) {
   Hash hash;
   hash.add(document);
-  for (const auto& [name, tensor] : tensors) hash.add(fmt::format("{}{}", name, tensor.shape)).add(bytes_of(tensor.values));
+  for (const auto& [name, tensor] : tensors)
+    hash.add(fmt::format("{}{}", name, tensor.shape)).add(bytes_of(tensor.values));
   return hash.hex();
 }
 
@@ -68,7 +69,8 @@ Tensors read_tensors(const InputFile& file, Index start, const nlohmann::json& t
     tensors[name].shape = entry.at("shape").get<std::vector<Index>>();
     double bytes = sizeof(float);
     for (const Index extent : tensors[name].shape) bytes *= static_cast<double>(std::max<Index>(extent, 0));
-    if (entry.at("dtype") != "F32" || begin < 0 || begin % 4 != 0 || end <= begin || bytes != static_cast<double>(end - begin)) {
+    if (entry.at("dtype") != "F32" || begin < 0 || begin % 4 != 0 || end <= begin ||
+        bytes != static_cast<double>(end - begin)) {
       throw InputError("its tensor {} has an impossible type, shape or place", name);
     }
     if (end > available) throw InputError("it is cut short: {} lies past its end; copy it again", name);

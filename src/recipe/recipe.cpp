@@ -36,7 +36,8 @@ Recipe read_recipe(std::string_view text) {
   Json document = parse_toml(text);
   const Json format = document.value("format", Json(recipe_format));
   if (format != recipe_format) {
-    throw InputError("it has format {}, perhaps from a newer Soundmark; this one reads {}", format.dump(), recipe_format);
+    throw InputError("it has format {}, perhaps from a newer Soundmark; this one reads {}", format.dump(),
+                     recipe_format);
   }
   const Json base = document.value("base", Json("default"));
   const std::string name = base.is_string() ? base.get<std::string>() : base.dump();

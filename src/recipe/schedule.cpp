@@ -26,7 +26,9 @@ bool Plateau::record(double loss, const TrainingOptions& options) {
 Schedule::Schedule(const TrainingOptions& options, Index steps_per_epoch)
     : options_(options),
       total_steps_(options.steps > 0 ? options.steps : options.epochs * steps_per_epoch),
-      cycles_(std::max(1.0, std::round(std::log2(static_cast<double>(total_steps_) / static_cast<double>(steps_per_epoch) + 2)) - 1)) {}
+      cycles_(std::max(
+          1.0,
+          std::round(std::log2(static_cast<double>(total_steps_) / static_cast<double>(steps_per_epoch) + 2)) - 1)) {}
 
 double Schedule::rate(Index step, const Plateau& plateau) const {
   const auto total = static_cast<double>(total_steps_);

@@ -42,7 +42,8 @@ struct TrainingOptions {
     f.add("warmup", &warmup, {0, 1}, "the share of the steps over which the rate rises from zero");
     f.add("validation", &validation, {0, 0.5}, "the share of training locations held out; their best epoch is kept");
     f.add("plateau_factor", &plateau_factor, {0.01, 1}, "plateau: multiplies the rate when validation loss stalls");
-    f.add("plateau_patience", &plateau_patience, {1, 1e6}, "plateau: epochs without a better loss that count as a stall");
+    f.add("plateau_patience", &plateau_patience, {1, 1e6},
+          "plateau: epochs without a better loss that count as a stall");
     f.add("plateau_floor", &plateau_floor, {0, 1}, "plateau: the lowest rate, as a share of the first");
     f.add("stop_patience", &stop_patience, {0, 1e6}, "stop after this many epochs without a better loss; 0 is never");
   }

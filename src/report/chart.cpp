@@ -37,16 +37,19 @@ std::string line_chart(const std::vector<Curve>& curves, std::string_view x_titl
   const Scale up(most.second, 216, 10);
   std::string svg = R"(<svg viewBox="0 0 480 254" role="img">)";
   for (int i = 0; i <= up.ticks; ++i) {
-    svg += fmt::format(R"(<path class="grid" d="M44 {0:.1f}H456"/><text x="38" y="{0:.1f}" dy="4" text-anchor="end">{1:g}</text>)",
-                       up.pixel(i * up.step), i * up.step);
+    svg += fmt::format(
+        R"(<path class="grid" d="M44 {0:.1f}H456"/><text x="38" y="{0:.1f}" dy="4" text-anchor="end">{1:g}</text>)",
+        up.pixel(i * up.step), i * up.step);
   }
   for (int i = 0; i <= across.ticks; ++i) {
-    svg += fmt::format(R"(<text x="{:.1f}" y="232" text-anchor="middle">{:g}</text>)", across.pixel(i * across.step), i * across.step);
+    svg += fmt::format(R"(<text x="{:.1f}" y="232" text-anchor="middle">{:g}</text>)", across.pixel(i * across.step),
+                       i * across.step);
   }
   for (const Curve& curve : curves) {
     if (curve.points.empty()) continue;
     // Starting with a line of no length makes a single point show as a dot.
-    svg += fmt::format(R"(<path class="{}" d="M{:.1f} {:.1f})", curve.style, across.pixel(curve.points[0].first), up.pixel(curve.points[0].second));
+    svg += fmt::format(R"(<path class="{}" d="M{:.1f} {:.1f})", curve.style, across.pixel(curve.points[0].first),
+                       up.pixel(curve.points[0].second));
     const size_t stride = 1 + curve.points.size() / 1000;
     for (size_t i = (curve.points.size() - 1) % stride; i < curve.points.size(); i += stride) {
       svg += fmt::format("L{:.1f} {:.1f}", across.pixel(curve.points[i].first), up.pixel(curve.points[i].second));

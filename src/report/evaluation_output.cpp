@@ -26,7 +26,8 @@ std::string confusion_text(const Trials& trials, const Evaluation& evaluation) {
   for (size_t truth = 0; truth < trials.labels.size(); ++truth) {
     rows[0].push_back(fmt::to_string(truth + 1));
     rows.push_back({fmt::format("{:2} {}", truth + 1, trials.labels[truth])});
-    for (const Index count : evaluation.confusion[truth]) rows.back().push_back(count > 0 ? fmt::to_string(count) : ".");
+    for (const Index count : evaluation.confusion[truth])
+      rows.back().push_back(count > 0 ? fmt::to_string(count) : ".");
   }
   return text_table(rows);
 }
@@ -56,8 +57,9 @@ std::vector<std::string> evaluation_headlines(const Trials& trials, const Evalua
   const Summary& all = evaluation.overall;
   const auto interval = [](Span span) { return fmt::format("{} to {}", percent(span.low), percent(span.high)); };
   std::vector<std::string> lines = {
-      fmt::format("Accuracy {} on {} (95% interval {}, resampling {})", percent(all.accuracy), counted(all.clips, "clip"),
-                  interval(evaluation.accuracy_interval), trials.dataset->groups.empty() ? "clips" : "locations"),
+      fmt::format("Accuracy {} on {} (95% interval {}, resampling {})", percent(all.accuracy),
+                  counted(all.clips, "clip"), interval(evaluation.accuracy_interval),
+                  trials.dataset->groups.empty() ? "clips" : "locations"),
       fmt::format("Macro accuracy {} ({})", percent(all.macro_accuracy), interval(evaluation.macro_interval))};
   if (all.log_loss) lines.back() += fmt::format(", log loss {:.3f}", *all.log_loss);
   if (all.instance_accuracy) lines.back() += fmt::format(", instance accuracy {}", percent(*all.instance_accuracy));
@@ -65,7 +67,8 @@ std::vector<std::string> evaluation_headlines(const Trials& trials, const Evalua
     lines.push_back(fmt::format("These are means of {} runs, whose accuracy has a standard deviation of {:.1f} points",
                                 trials.runs.size(), 100 * *evaluation.run_deviation));
   }
-  if (evaluation.seed_deviation) lines.back() += fmt::format(" ({:.1f} between the seeds' means)", 100 * *evaluation.seed_deviation);
+  if (evaluation.seed_deviation)
+    lines.back() += fmt::format(" ({:.1f} between the seeds' means)", 100 * *evaluation.seed_deviation);
   return lines;
 }
 
@@ -73,7 +76,8 @@ std::vector<std::vector<Cells>> evaluation_tables(const Evaluation& evaluation) 
   std::vector<std::vector<Cells>> tables;
   if (evaluation.runs.size() > 1) tables.push_back(summary_table("Run", evaluation.runs, true));
   if (evaluation.devices.size() > 1) tables.push_back(summary_table("Device", evaluation.devices, true));
-  if (evaluation.device_groups.size() > 1) tables.push_back(summary_table("Devices in training", evaluation.device_groups, true));
+  if (evaluation.device_groups.size() > 1)
+    tables.push_back(summary_table("Devices in training", evaluation.device_groups, true));
   tables.push_back(summary_table("Class", evaluation.classes, false));
   return tables;
 }

@@ -15,13 +15,15 @@ constexpr Index gap = 2;
 
 /// From dark blue through red to pale yellow, growing steadily lighter. The last colour is for the gaps.
 std::array<uint8_t, 768> palette() {
-  constexpr std::array<std::array<double, 3>, 5> stops = {{{8, 6, 30}, {78, 24, 120}, {184, 56, 106}, {248, 140, 72}, {253, 248, 190}}};
+  constexpr std::array<std::array<double, 3>, 5> stops = {
+      {{8, 6, 30}, {78, 24, 120}, {184, 56, 106}, {248, 140, 72}, {253, 248, 190}}};
   std::array<uint8_t, 768> colours{};
   colours.fill(255);
   for (size_t i = 0; i < size_t{255} * 3; ++i) {
     const size_t shade = i / 3;
     const auto share = static_cast<double>(shade % 64) / 64;
-    colours.at(i) = static_cast<uint8_t>(std::lerp(stops.at(shade / 64).at(i % 3), stops.at(shade / 64 + 1).at(i % 3), share));
+    colours.at(i) =
+        static_cast<uint8_t>(std::lerp(stops.at(shade / 64).at(i % 3), stops.at(shade / 64 + 1).at(i % 3), share));
   }
   return colours;
 }
@@ -47,7 +49,8 @@ Heatmap spectrogram(const float* features, Index frames, Index mels, Index most_
   for (Index x = 0; x < map.width; ++x) {
     const Index begin = x * frames / map.width;
     const Index end = (x + 1) * frames / map.width;
-    for (Index i = begin * mels; i < end * mels; ++i) map.values[i % mels * map.width + x] += features[i] / static_cast<float>(end - begin);
+    for (Index i = begin * mels; i < end * mels; ++i)
+      map.values[i % mels * map.width + x] += features[i] / static_cast<float>(end - begin);
   }
   return map;
 }
@@ -65,8 +68,11 @@ std::string png_picture(const std::vector<Heatmap>& maps) {
       }
     }
   }
-  png_image image{.version = PNG_IMAGE_VERSION, .width = static_cast<png_uint_32>(width),
-                  .height = static_cast<png_uint_32>(height), .format = PNG_FORMAT_RGB_COLORMAP, .colormap_entries = 256};
+  png_image image{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(width),
+                  .height = static_cast<png_uint_32>(height),
+                  .format = PNG_FORMAT_RGB_COLORMAP,
+                  .colormap_entries = 256};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(size, '\0');
   if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, palette().data()) == 0) {
@@ -92,7 +98,8 @@ std::string svg_picture(const std::vector<Heatmap>& maps) {
   const auto [width, height] = picture_size(maps);
   return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}">)"
                      R"(<image width="{0}" height="{1}" style="image-rendering:pixelated" href="{2}"/></svg>)"
-                     "\n", width, height, picture_url(maps));
+                     "\n",
+                     width, height, picture_url(maps));
 }
 
 }  // namespace soundmark

@@ -31,7 +31,8 @@ std::string learning_chart(const std::vector<History>& histories, double Epoch::
     Curve validated{.style = "validation"};
     for (const Epoch& epoch : history) {
       trained.points.emplace_back(epoch.step, factor * epoch.*training);
-      if (const std::optional<double> value = epoch.*validation) validated.points.emplace_back(epoch.step, factor * *value);
+      if (const std::optional<double> value = epoch.*validation)
+        validated.points.emplace_back(epoch.step, factor * *value);
     }
     curves.insert(curves.end(), {trained, validated});
   }
@@ -40,7 +41,8 @@ std::string learning_chart(const std::vector<History>& histories, double Epoch::
 
 inja::json confusion_rows(const Trials& trials, const Evaluation& evaluation) {
   inja::json rows = inja::json::array();
-  for (size_t truth = 0; truth < trials.dataset->labels.size() && trials.labels.size() <= most_matrix_classes; ++truth) {
+  for (size_t truth = 0; truth < trials.dataset->labels.size() && trials.labels.size() <= most_matrix_classes;
+       ++truth) {
     const std::vector<Index>& counts = evaluation.confusion[truth];
     const double total = std::max(1.0, std::accumulate(counts.begin(), counts.end(), 0.0));
     inja::json cells = inja::json::array();
@@ -59,7 +61,8 @@ std::string spectrogram_url(const Path& path, Index channel) {
   try {
     const FrontEnd front_end({.sample_rate = 32000, .n_fft = {1024}, .hop_length = {256}, .n_mels = 96});
     Recording recording(path, front_end.options().sample_rate, channel);
-    const std::span<const float> samples = recording.piece(0, std::min(recording.size(), 30 * front_end.options().sample_rate));
+    const std::span<const float> samples =
+        recording.piece(0, std::min(recording.size(), 30 * front_end.options().sample_rate));
     const FeatureLayout layout = front_end.options().layout(std::ssize(samples));
     const Buffer features(layout.size());
     Buffer scratch;
@@ -73,7 +76,8 @@ std::string spectrogram_url(const Path& path, Index channel) {
 /// The wrong answers that were given with the most confidence, each clip once.
 inja::json worst_mistakes(const Trials& trials, Index channel) {
   std::vector<Outcome> wrong;
-  std::ranges::copy_if(trials.outcomes, std::back_inserter(wrong), [](const Outcome& o) { return o.predicted != o.truth; });
+  std::ranges::copy_if(trials.outcomes, std::back_inserter(wrong),
+                       [](const Outcome& o) { return o.predicted != o.truth; });
   std::ranges::stable_sort(wrong, std::greater(), &Outcome::confidence);
   inja::json mistakes = inja::json::array();
   std::set<Index> shown;
@@ -92,9 +96,13 @@ inja::json worst_mistakes(const Trials& trials, Index channel) {
 }  // namespace
 
 std::string report_html(const RunReport& report) {
-  inja::json page = {{"title", report.title}, {"warnings", report.warnings}, {"recipe", report.recipe},
-                     {"trained", !report.histories.empty()}, {"scored", report.trials != nullptr}};
-  page["validated"] = std::ranges::any_of(report.histories, [](const History& h) { return !h.empty() && h[0].validation_loss; });
+  inja::json page = {{"title", report.title},
+                     {"warnings", report.warnings},
+                     {"recipe", report.recipe},
+                     {"trained", !report.histories.empty()},
+                     {"scored", report.trials != nullptr}};
+  page["validated"] =
+      std::ranges::any_of(report.histories, [](const History& h) { return !h.empty() && h[0].validation_loss; });
   if (report.trials) {
     const Evaluation evaluation = evaluate(*report.trials);
     page.update({{"headlines", evaluation_headlines(*report.trials, evaluation)},
@@ -107,8 +115,10 @@ std::string report_html(const RunReport& report) {
   inja::Environment templates;
   templates.set_html_autoescape(true);
   templates.set_search_included_templates_in_files(false);
-  templates.include_template("loss", templates.parse(learning_chart(report.histories, &Epoch::loss, &Epoch::validation_loss, 1)));
-  templates.include_template("accuracy", templates.parse(learning_chart(report.histories, &Epoch::accuracy, &Epoch::validation_instance_accuracy, 100)));
+  templates.include_template(
+      "loss", templates.parse(learning_chart(report.histories, &Epoch::loss, &Epoch::validation_loss, 1)));
+  templates.include_template("accuracy", templates.parse(learning_chart(report.histories, &Epoch::accuracy,
+                                                                        &Epoch::validation_instance_accuracy, 100)));
   return templates.render(report_templates().at("run_report"), page);
 }
 

@@ -75,12 +75,14 @@ Scores Classifier::pool_segments(const float* logits) const {
   for (Index segment = 0; segment < segments_; ++segment, logits += classes) {
     const Scores own{softmax({logits, labels_.size()})};
     if (std::isnan(own.probabilities[0])) throw InputError("the model's output is not finite");
-    for (Index c = 0; c < classes; ++c) scores.probabilities[c] += own.probabilities[c] / static_cast<double>(segments_);
+    for (Index c = 0; c < classes; ++c)
+      scores.probabilities[c] += own.probabilities[c] / static_cast<double>(segments_);
     ++scores.segment_votes[own.best()];
   }
   // In a vote, the mean counts as one more voter. It settles ties, and keeps probabilities above zero.
   for (Index c = 0; c < classes && front_end().vote; ++c) {
-    scores.probabilities[c] = (scores.probabilities[c] + static_cast<double>(scores.segment_votes[c])) / static_cast<double>(segments_ + 1);
+    scores.probabilities[c] =
+        (scores.probabilities[c] + static_cast<double>(scores.segment_votes[c])) / static_cast<double>(segments_ + 1);
   }
   return scores;
 }
@@ -97,7 +99,8 @@ Scores Classifier::score_window(std::span<const float> window) const {
   const Index chunk = std::min(plan_.batch(), ceil_div(segments_, threads_.idle()));
   threads_.for_each(ceil_div(segments_, chunk), [&](Index i) {
     const Index first = i * chunk;
-    score_segments(features, first, std::min(chunk, segments_ - first), Lease(*this).buffer(), logits + first * classes);
+    score_segments(features, first, std::min(chunk, segments_ - first), Lease(*this).buffer(),
+                   logits + first * classes);
   });
   return pool_segments(logits);
 }
@@ -113,7 +116,8 @@ Scores Classifier::score(Index samples, const Source& source) const {
     const Index count = std::min(group, std::ssize(starts) - first);
     const std::span<const float> audio = source(starts[first], starts[first + count - 1] + length - starts[first]);
     std::vector<Scores> windows(count);
-    threads_.for_each(count, [&](Index i) { windows[i] = score_window(audio.subspan(starts[first + i] - starts[first], length)); });
+    threads_.for_each(
+        count, [&](Index i) { windows[i] = score_window(audio.subspan(starts[first + i] - starts[first], length)); });
     for (const Scores& window : windows) {
       if (heard == 0) total = window;
       if (window.silent || ++heard == 1) continue;

@@ -26,7 +26,8 @@ void DirectConv::set_weights(const float* weights) {
   float* packed = weights_.grow(round_up(filters, panel()) * depth());
   for (Index first = 0; first < filters; first += panel(), packed += panel() * depth()) {
     if (filters - first < panel()) std::fill_n(packed, panel() * depth(), 0.0F);
-    kernels::transpose(weights + first * depth(), depth(), std::min(panel(), filters - first), depth(), packed, panel());
+    kernels::transpose(weights + first * depth(), depth(), std::min(panel(), filters - first), depth(), packed,
+                       panel());
   }
 }
 

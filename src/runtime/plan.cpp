@@ -131,9 +131,9 @@ class Planner {
     const auto conv = std::make_shared<TiledConv>(geometry, *choice);
     packing_.emplace_back([conv, weights = tensor(".weight")] { conv->set_weights(weights.data()); });
     finish.bias = bias.data();
-    add_step([conv, finish, owner = bias.owner, in = use(node().inputs[0]), out = make(chain.last())](const Run& r) {
-      conv->run(r[in], r[out], finish, r.scratch);
-    }, conv->scratch_size());
+    add_step([conv, finish, owner = bias.owner, in = use(node().inputs[0]),
+              out = make(chain.last())](const Run& r) { conv->run(r[in], r[out], finish, r.scratch); },
+             conv->scratch_size());
     return true;
   }
 
@@ -149,22 +149,28 @@ class Planner {
     const float slope = take_slope(chain);
     const auto conv = std::make_shared<DirectConv>(geometry);
     packing_.emplace_back([conv, weights = tensor(".weight")] { conv->set_weights(weights.data()); });
-    add_step([=, in = use(node().inputs[0]), out = make(chain.last())](const Run& r) {
-      conv->run(r[in], r[out], {bias.data(), addend < 0 ? nullptr : r[addend].data, slope}, r.scratch);
-    }, conv->scratch_size());
+    add_step(
+        [=, in = use(node().inputs[0]), out = make(chain.last())](const Run& r) {
+          conv->run(r[in], r[out], {bias.data(), addend < 0 ? nullptr : r[addend].data, slope}, r.scratch);
+        },
+        conv->scratch_size());
   }
 
   void lower(const op::CellDense& /*op*/) {
     const Shape shape = node().shape;
-    map([shape, weights = tensor(".weight").clone()](const Image& in, const Image& out, float* scratch) {
-      for (Index n = 0; n < in.count; ++n) {
-        kernels::copy(in.samples(n, 1), packed_image(scratch, 1, shape));
-        kernels::multiply({.rows = shape.cells(), .depth = shape.cells(), .columns = shape.channels,
-                           .a = {weights.data(), shape.cells()},
-                           .b = {scratch, shape.channels, kernels::panel_width(false)},
-                           .c = {out.at(n, 0, 0), shape.channels}});
-      }
-    }, shape.size() + 16);
+    map(
+        [shape, weights = tensor(".weight").clone()](const Image& in, const Image& out, float* scratch) {
+          for (Index n = 0; n < in.count; ++n) {
+            kernels::copy(in.samples(n, 1), packed_image(scratch, 1, shape));
+            kernels::multiply({.rows = shape.cells(),
+                               .depth = shape.cells(),
+                               .columns = shape.channels,
+                               .a = {weights.data(), shape.cells()},
+                               .b = {scratch, shape.channels, kernels::panel_width(false)},
+                               .c = {out.at(n, 0, 0), shape.channels}});
+          }
+        },
+        shape.size() + 16);
   }
 
   void lower(const op::BatchNorm& /*op*/) {
@@ -174,7 +180,9 @@ class Planner {
   }
 
   void lower(const op::LeakyRelu& op) {
-    map([op](const Image& in, const Image& out, float*) { kernels::leaky_relu(in, static_cast<float>(op.slope), out); });
+    map([op](const Image& in, const Image& out, float*) {
+      kernels::leaky_relu(in, static_cast<float>(op.slope), out);
+    });
   }
 
   void lower(const op::Sigmoid& /*op*/) {
@@ -183,8 +191,8 @@ class Planner {
 
   void lower(const op::Pool& op) {
     map([op](const Image& in, const Image& out, float*) {
-      kernels::pool(in, {op.size.height, op.stride.height, op.pad.height}, {op.size.width, op.stride.width, op.pad.width},
-                    op.average, out);
+      kernels::pool(in, {op.size.height, op.stride.height, op.pad.height},
+                    {op.size.width, op.stride.width, op.pad.width}, op.average, out);
     });
   }
 
@@ -225,7 +233,8 @@ class Planner {
   void lower(const op::Slice& op) {
     const Index whole = use(node().inputs[0]);
     const auto [offset, layout] = plan_.values_[whole];
-    define(id_, {offset + op.start * stride_along(layout, op.axis), part_of(layout, op.axis, 0, op.length)}, tenancy_of_[whole]);
+    define(id_, {offset + op.start * stride_along(layout, op.axis), part_of(layout, op.axis, 0, op.length)},
+           tenancy_of_[whole]);
   }
 
   Plan& plan_;
@@ -245,7 +254,9 @@ Image Run::operator[](Index value) const {
   return image;
 }
 
-Plan::Plan(const Frozen& network, Index batch, ThreadPool& threads) : batch_(batch) { Planner(*this, network).build(threads); }
+Plan::Plan(const Frozen& network, Index batch, ThreadPool& threads) : batch_(batch) {
+  Planner(*this, network).build(threads);
+}
 
 void Plan::execute(const Run& run) const {
   for (const Step& step : steps_) step.run(run);

@@ -43,7 +43,8 @@ Spectra TiledConv::weight_spectra(float* data) const {
 }
 
 void TiledConv::set_kernel(const Image& kernel, kernels::TileRange channels, float* scratch) const {
-  kernels::analyse(tiling_, Role::kernel, kernel, channels, weight_spectra(weights_.data()).from(channels.first), scratch);
+  kernels::analyse(tiling_, Role::kernel, kernel, channels, weight_spectra(weights_.data()).from(channels.first),
+                   scratch);
 }
 
 void TiledConv::set_weights(const float* weights) {
@@ -62,7 +63,8 @@ Index TiledConv::lone_channel_size() const {
 }
 
 Index TiledConv::scratch_size() const {
-  const Index lone = 2 * Scratch::room(lone_channel_size()) + Scratch::room(geometry_.in.cells() * kernels::simd_lanes());
+  const Index lone =
+      2 * Scratch::room(lone_channel_size()) + Scratch::room(geometry_.in.cells() * kernels::simd_lanes());
   return (geometry_.in.channels == 1 ? lone : block_size(geometry_.in.channels)) + block_size(geometry_.out.channels) +
          tiling_.scratch_size();
 }
@@ -73,13 +75,13 @@ void TiledConv::analyse_lone_channel(const Image& in, float* spectra, Scratch sc
   const Index lanes = kernels::simd_lanes();
   const Image across = Image::packed(scratch.take(geometry_.in.cells() * lanes), 1, in.height, in.width, lanes);
   for (Index y = 0; y < in.height; ++y) {
-    for (Index x = 0; x < in.width; ++x) {
-      for (Index n = 0; n < in.count; ++n) across.at(0, y, x)[n] = *in.at(n, y, x);
-    }
+    kernels::copy({in.at(0, y, 0), 1, in.count, in.width, 1, 0, in.sample_stride, in.column_stride},
+                  {across.at(0, y, 0), 1, in.count, in.width, 1, 0, 1, lanes});
   }
   const Index point = tiling_.parts() * lanes;
   const Spectra in_lanes{scratch.take(lone_channel_size()), point, tiling_.points() * point, lanes};
-  kernels::analyse(tiling_, Role::input, across.channel_range(0, in.count), {0, tiling_.tiles()}, in_lanes, scratch.rest());
+  kernels::analyse(tiling_, Role::input, across.channel_range(0, in.count), {0, tiling_.tiles()}, in_lanes,
+                   scratch.rest());
   const Index values = lone_channel_size() / lanes;
   kernels::transpose(in_lanes.data, lanes, values, in.count, spectra, values);
 }
@@ -109,7 +111,13 @@ void TiledConv::for_each_block(const Image& in, Scratch scratch, const BlockUser
 
 void TiledConv::apply(const kernels::Product::Left& block, kernels::TileRange range, Role role, const Image& out,
                       const kernels::Finish& finish, Scratch scratch) const {
-  const Spectra weights = weight_spectra(weights_.data());
+  Spectra weights = weight_spectra(weights_.data());
+  if (tiling_.complex() && geometry_.in.channels == 1 && role == Role::output) {
+    weights.tile_stride = 0;
+    weights.factors = block.data;
+    kernels::synthesise(tiling_, role, weights, range, out, finish, scratch.rest());
+    return;
+  }
   const Spectra result = take_block(out.channels, scratch);
   kernels::multiply({.rows = range.count,
                      .depth = geometry_.in.channels,

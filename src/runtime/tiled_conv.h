@@ -43,8 +43,8 @@ class TiledConv {
   void for_each_block(const kernels::Image& in, Scratch scratch, const BlockUser& use) const;
 
   /// Multiplies a block by the weights, and synthesises the result into `out`.
-  void apply(const kernels::Product::Left& block, kernels::TileRange range, kernels::Role role, const kernels::Image& out,
-             const kernels::Finish& finish, Scratch scratch) const;
+  void apply(const kernels::Product::Left& block, kernels::TileRange range, kernels::Role role,
+             const kernels::Image& out, const kernels::Finish& finish, Scratch scratch) const;
 
  private:
   /// The floats that one-channel samples take once they are transformed, a vector of samples at a time.

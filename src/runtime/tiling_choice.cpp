@@ -54,7 +54,8 @@ void estimate(const ConvGeometry& geometry, Index batch, TilingChoice& choice) {
   const Index lanes = kernels::simd_lanes();
   const bool complex = choice.transform == Transform::fourier;
   const double parts = complex ? 2 : 1;
-  const auto points = static_cast<double>(choice.rows.size * (complex ? choice.columns.size / 2 + 1 : choice.columns.size));
+  const auto points =
+      static_cast<double>(choice.rows.size * (complex ? choice.columns.size / 2 + 1 : choice.columns.size));
   const Index tiles = choice.rows.tiles * choice.columns.tiles;
   const auto inputs = static_cast<double>(geometry.in.channels);
   const auto out_vectors = static_cast<double>(ceil_div(geometry.out.channels, lanes));
@@ -74,14 +75,20 @@ void estimate(const ConvGeometry& geometry, Index batch, TilingChoice& choice) {
     const Index block = ceil_div(batch * tiles, blocks);
     const auto rows = static_cast<double>(block);
     // Few rows cannot hide the latency of a multiply-add, or the loading of weights.
-    const double row_cycles = std::max(parts * parts * out_vectors / 2, 4 * parts / rows) * (1 + 0.6 / std::min(rows, 6.0));
+    const double row_cycles =
+        std::max(parts * parts * out_vectors / 2, 4 * parts / rows) * (1 + 0.6 / std::min(rows, 6.0));
     const double products = points * (inputs * row_cycles + parts * out_vectors + 3 / rows);
     const double held = rows * tile_bytes + (complex ? point_bytes : 0);
     const auto spilled = [](double bytes) { return std::clamp(bytes / near_cache_bytes - 0.7, 0.0, 1.0); };
     const double traffic = (2 * tile_bytes * spilled(held + std::min(weight_bytes, held) / 2) +
-                            weight_bytes / rows * spilled(held + weight_bytes)) * cycles_per_spilled_byte;
-    const double cycles = static_cast<double>(tiles) * (transforms + products + traffic) +
-                          weight_bytes * cycles_per_weight_byte / static_cast<double>(batch);
+                            weight_bytes / rows * spilled(held + weight_bytes)) *
+                           cycles_per_spilled_byte;
+    // With one channel, the FFT reads the weights itself, and only they and one tile's rows must stay near.
+    const double fused = 3 * points * out_vectors + (weight_bytes + 2 * point_bytes) *
+                                                        spilled(weight_bytes + point_bytes) * cycles_per_spilled_byte;
+    const double cycles =
+        static_cast<double>(tiles) * (transforms + (complex && inputs == 1 ? fused : products + traffic)) +
+        weight_bytes * cycles_per_weight_byte / static_cast<double>(batch);
     if (cycles < choice.cycles) {
       choice.cycles = cycles;
       choice.block = block;

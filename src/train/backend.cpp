@@ -20,12 +20,14 @@ at::Tensor activate(const at::Tensor& x, double slope) {
   return slope == 0 ? x.relu() : at::leaky_relu(x, slope);
 }
 
-at::Tensor Backend::conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {
+at::Tensor Backend::conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight,
+                         const at::Tensor& bias) {
   const op::Conv& conv = block.conv;
   const Extent odd{1 - conv.kernel.height % 2, 1 - conv.kernel.width % 2};
   const at::Tensor padded = odd == Extent{0, 0} ? x : at::constant_pad_nd(x, {0, odd.width, 0, odd.height});
-  const at::Tensor sums = at::conv2d(padded, weight, bias, {conv.stride.height, conv.stride.width},
-                                     {conv.pad_before().height, conv.pad_before().width}, {1, 1}, conv.depthwise ? conv.filters : 1);
+  const at::Tensor sums =
+      at::conv2d(padded, weight, bias, {conv.stride.height, conv.stride.width},
+                 {conv.pad_before().height, conv.pad_before().width}, {1, 1}, conv.depthwise ? conv.filters : 1);
   return activate(pool({false, block.pool, block.pool}, sums), block.slope);
 }
 
@@ -71,7 +73,8 @@ std::unique_ptr<Backend> make_backend(const DeviceChoice& choice, Index local_ra
   if (choice.kind != DeviceChoice::Kind::cpu) {
     std::string why_not;
     if (auto backend = make_cuda_backend(choice, local_rank, why_not)) return backend;
-    if (choice.kind == DeviceChoice::Kind::cuda) throw Error("--device cuda: {}. To train without one, give --device cpu", why_not);
+    if (choice.kind == DeviceChoice::Kind::cuda)
+      throw Error("--device cuda: {}. To train without one, give --device cpu", why_not);
   }
   return choice.plain ? std::make_unique<Backend>() : make_cpu_backend();
 }

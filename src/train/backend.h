@@ -67,7 +67,8 @@ class Backend {
   virtual Index resident_bytes() const { return 0; }
 
   /// `bias` and `addend` may be undefined.
-  virtual at::Tensor conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
+  virtual at::Tensor conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight,
+                          const at::Tensor& bias);
   virtual at::Tensor norm(const NormBlock& block, const at::Tensor& x, const NormWeights& weights,
                           const at::Tensor& addend, bool training);
   virtual at::Tensor pool(const op::Pool& pool, const at::Tensor& x);

@@ -27,10 +27,11 @@ void save_checkpoint(const Checkpoint& checkpoint, const Path& path) {
   tensors[history_name] = text_as_tensor(history_csv(checkpoint.history));
   const auto& [loss, accuracy, steps] = checkpoint.sums;
   const auto& [best_loss, stalled_epochs, factor] = checkpoint.plateau;
-  const Json document = {{"fingerprint", checkpoint.fingerprint},
-                         {"step", checkpoint.step},
-                         {"epoch_sums", {{"loss", loss}, {"accuracy", accuracy}, {"steps", steps}}},
-                         {"plateau", {{"best_loss", best_loss}, {"stalled_epochs", stalled_epochs}, {"factor", factor}}}};
+  const Json document = {
+      {"fingerprint", checkpoint.fingerprint},
+      {"step", checkpoint.step},
+      {"epoch_sums", {{"loss", loss}, {"accuracy", accuracy}, {"steps", steps}}},
+      {"plateau", {{"best_loss", best_loss}, {"stalled_epochs", stalled_epochs}, {"factor", factor}}}};
   save_tensor_file(path, checkpoint_file, document, tensors);
 }
 

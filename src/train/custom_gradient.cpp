@@ -15,7 +15,8 @@ struct Record : torch::CustomClassHolder {
 };
 
 struct Recorded : torch::autograd::Function<Recorded> {
-  static at::Tensor forward(AutogradContext* context, at::TensorList /*inputs*/, const c10::intrusive_ptr<Record>& record) {
+  static at::Tensor forward(AutogradContext* context, at::TensorList /*inputs*/,
+                            const c10::intrusive_ptr<Record>& record) {
     context->saved_data["record"] = c10::IValue::make_capsule(record);
     return std::exchange(record->output, {}).variable_data();
   }

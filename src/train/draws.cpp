@@ -23,7 +23,8 @@ Draws::Draws(const Recipe& recipe, Index step, Index example) {
   const Index frames = front_end.frames_per_segment();
   Random random("augment", {recipe.training.seed, step, example});
   key = static_cast<uint32_t>(random.bits());
-  gain = augment.gain_db * random.uniform(-1, 1) * (front_end.scale == FrontEndOptions::Scale::db ? 1 : std::numbers::ln10 / 10);
+  gain = augment.gain_db * random.uniform(-1, 1) *
+         (front_end.scale == FrontEndOptions::Scale::db ? 1 : std::numbers::ln10 / 10);
 
   // All channels turn by the same number of frames, so the longest hop sets the limit.
   Index hop = 1;
@@ -35,7 +36,8 @@ Draws::Draws(const Recipe& recipe, Index step, Index example) {
     band_masks.push_back(draw_mask(augment.mask_mels, front_end.n_mels, random));
     frame_masks.push_back(draw_mask(augment.mask_frames, frames, random));
   }
-  if (Random("mix style", {recipe.training.seed, step}).chance(augment.mix_style)) own_style = random.beta(augment.mix_style_alpha);
+  if (Random("mix style", {recipe.training.seed, step}).chance(augment.mix_style))
+    own_style = random.beta(augment.mix_style_alpha);
   if (augment.mixup_alpha > 0) own_share = random.beta(augment.mixup_alpha);
 }
 

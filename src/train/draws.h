@@ -18,11 +18,11 @@ struct Draws {
 
   Draws(const Recipe& recipe, Index step, Index example);
 
-  uint32_t key = 0;       ///< For noise and dropout.
-  double gain = 0;        ///< To add to the log-mel.
-  Index roll_frames = 0;  ///< Not negative.
-  double own_style = 1;   ///< The share of its own statistics, against its partner's.
-  double own_share = 1;   ///< The same for mixup.
+  uint32_t key = 0;              ///< For noise and dropout.
+  double gain = 0;               ///< To add to the log-mel.
+  Index roll_frames = 0;         ///< Not negative.
+  double own_style = 1;          ///< The share of its own statistics, against its partner's.
+  double own_share = 1;          ///< The same for mixup.
   std::vector<Mask> band_masks;  ///< One of each for a channel.
   std::vector<Mask> frame_masks;
 };

@@ -62,7 +62,8 @@ void Feed::make_resident() {
     const at::Tensor part = host_tensor({firsts[end] - firsts[begin], shape_.height}, at::kHalf);
     resources_.threads.for_each(end - begin, [&](Index i) {
       const Stock& stock = task_.stocks[begin + i];
-      task_.cache->open(stock.key).read(0, halves(part) + (firsts[begin + i] - firsts[begin]) * shape_.height, task_.cache->bytes(stock.entry));
+      task_.cache->open(stock.key).read(0, halves(part) + (firsts[begin + i] - firsts[begin]) * shape_.height,
+                                        task_.cache->bytes(stock.entry));
     });
     resident_.narrow(0, firsts[begin], part.size(0)).copy_(part);
   }
@@ -137,7 +138,8 @@ void Feed::stage(Index step) {
 /// batch x channels x frames x mels, rolled and standardised.
 at::Tensor Feed::gather(const Order& order) const {
   const at::Tensor rolled = positions_.narrow(0, 0, shape_.width) + order.integers.narrow(1, roll_column, 1);
-  const at::Tensor rows = order.integers.narrow(1, rows_column, shape_.channels).unsqueeze(2) + rolled.remainder(shape_.width).unsqueeze(1);
+  const at::Tensor rows =
+      order.integers.narrow(1, rows_column, shape_.channels).unsqueeze(2) + rolled.remainder(shape_.width).unsqueeze(1);
   const at::Tensor& store = resident_.defined() ? resident_ : order.rows;
   const at::Tensor x = store.index_select(0, rows.flatten()).view({-1, shape_.channels, shape_.width, shape_.height});
   return shift_.addcmul(x, scale_);
@@ -159,7 +161,8 @@ at::Tensor Feed::mix_style(const at::Tensor& x, const at::Tensor& own_share) con
 }
 
 at::Tensor Feed::network_input(const at::Tensor& x) const {
-  const at::Tensor cells = at::empty({x.size(0), shape_.height, shape_.width, shape_.channels}, x.options().dtype(backend_.precision()));
+  const at::Tensor cells =
+      at::empty({x.size(0), shape_.height, shape_.width, shape_.channels}, x.options().dtype(backend_.precision()));
   return cells.permute({0, 3, 1, 2}).copy_(x.transpose(2, 3));
 }
 
@@ -175,7 +178,8 @@ Feed::Batch Feed::assemble() const {
   if (augment.mix_style > 0) x = mix_style(x, per_example(reals, style_column));
   if (augment.mixup_alpha > 0) x = x.index_select(0, partners_).lerp_(x, per_example(reals, mixup_column));
   if (augment.noise > 0) {
-    x.add_(backend_.uniform(keys, noise_salt, shape_.size()).erfinv_().view(x.sizes()), std::numbers::sqrt2 * augment.noise);
+    x.add_(backend_.uniform(keys, noise_salt, shape_.size()).erfinv_().view(x.sizes()),
+           std::numbers::sqrt2 * augment.noise);
   }
   return {network_input(x), reals.slice(1, masks_column + 2 * ends), keys};
 }

@@ -33,7 +33,8 @@ SOUNDMARK_ANYWHERE void apply_update(const Update& u, float gradient, float& wei
   const float g = gradient * u.gradient_scale + u.l2 * weight;
   mean = u.mean_keep * mean + u.mean_gain * g;
   square = u.square_keep * square + u.square_gain * g * g;
-  weight = u.shrink * weight - (u.gradient_rate * g + u.mean_rate * mean) / (sqrtf(square * u.square_scale) + u.epsilon);
+  weight =
+      u.shrink * weight - (u.gradient_rate * g + u.mean_rate * mean) / (sqrtf(square * u.square_scale) + u.epsilon);
 }
 
 /// The share of each batch in batch norm's running statistics.

@@ -75,7 +75,9 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
   const auto conv = [&](const op::Conv& op) -> Run {
     ConvBlock block{op, take_pool(chain, false)};
     block.slope = chain.take_slope();
-    return [&, block](const Pass& p) { return backend.conv(block, p.input(node), p.weight(node, ".weight"), p.weight(node, ".bias")); };
+    return [&, block](const Pass& p) {
+      return backend.conv(block, p.input(node), p.weight(node, ".weight"), p.weight(node, ".bias"));
+    };
   };
   const auto norm = [&](const op::BatchNorm& op) -> Run {
     const NodeId addend = chain.take_sum();
@@ -90,13 +92,19 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
   };
   const auto dense = [&](const op::Dense& /*op*/) -> Run {
     return [&](const Pass& p) {
-      return backend.dense(p.input(node).flatten(1), p.weight(node, ".weight"), p.weight(node, ".bias")).unsqueeze(2).unsqueeze(3);
+      return backend.dense(p.input(node).flatten(1), p.weight(node, ".weight"), p.weight(node, ".bias"))
+          .unsqueeze(2)
+          .unsqueeze(3);
     };
   };
   const auto cell_dense = [&](const op::CellDense& /*op*/) -> Run {
     return [&](const Pass& p) {
       const at::Tensor cells = p.input(node).permute({0, 2, 3, 1});
-      return p.weight(node, ".weight").expand({cells.size(0), -1, -1}).bmm(cells.flatten(1, 2)).view(cells.sizes()).permute({0, 3, 1, 2});
+      return p.weight(node, ".weight")
+          .expand({cells.size(0), -1, -1})
+          .bmm(cells.flatten(1, 2))
+          .view(cells.sizes())
+          .permute({0, 3, 1, 2});
     };
   };
   const auto dropout = [&](const op::Dropout& op) -> Run {
@@ -127,18 +135,25 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
       Overloaded{
           conv, norm, dense, cell_dense, dropout, group_dropout, concat,
           [&](const op::Input&) -> Run { return [](const Pass& p) { return p.values[0]; }; },
-          [&](const op::LeakyRelu& op) -> Run { return [&](const Pass& p) { return activate(p.input(node), op.slope); }; },
+          [&](const op::LeakyRelu& op) -> Run {
+            return [&](const Pass& p) { return activate(p.input(node), op.slope); };
+          },
           [&](const op::Sigmoid&) -> Run { return [&](const Pass& p) { return p.input(node).sigmoid(); }; },
           [&](const op::Pool& op) -> Run { return [&](const Pass& p) { return backend.pool(op, p.input(node)); }; },
-          [&](const op::Slice& op) -> Run { return [&](const Pass& p) { return p.input(node).narrow(dimension(op.axis), op.start, op.length); }; },
+          [&](const op::Slice& op) -> Run {
+            return [&](const Pass& p) { return p.input(node).narrow(dimension(op.axis), op.start, op.length); };
+          },
           [&](const op::Add&) -> Run { return [&](const Pass& p) { return p.input(node) + p.input(node, 1); }; },
           [&](const op::Multiply&) -> Run { return [&](const Pass& p) { return p.input(node) * p.input(node, 1); }; },
-          [&](const op::Flatten&) -> Run { return [&](const Pass& p) { return p.input(node).reshape({-1, node.shape.channels, 1, 1}); }; }},
+          [&](const op::Flatten&) -> Run {
+            return [&](const Pass& p) { return p.input(node).reshape({-1, node.shape.channels, 1, 1}); };
+          }},
       node.op);
   return {{chain.last()}, std::move(run)};
 }
 
-Interpreter::Values Interpreter::forward(const NamedTensors& weights, const at::Tensor& input, const at::Tensor& keys) const {
+Interpreter::Values Interpreter::forward(const NamedTensors& weights, const at::Tensor& input,
+                                         const at::Tensor& keys) const {
   Values values(graph_.size());
   values[0] = input;
   const Pass pass{weights, keys, values};

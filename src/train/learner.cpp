@@ -26,7 +26,9 @@ std::unique_ptr<Backend> start_backend(const Resources& resources) {
   return backend;
 }
 
-std::span<float> floats(const at::Tensor& tensor) { return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())}; }
+std::span<float> floats(const at::Tensor& tensor) {
+  return {tensor.data_ptr<float>(), static_cast<size_t>(tensor.numel())};
+}
 
 /// Turns LibTorch's failures, which come with a backtrace, into messages that say what to change.
 template <class Action>
@@ -35,10 +37,13 @@ decltype(auto) explained(Index batch_size, const Action& action) {
     return action();
   } catch (const c10::Error& error) {
     const std::string_view message = error.what_without_backtrace();
-    if (message.find("out of memory") == std::string_view::npos && message.find("allocate memory") == std::string_view::npos) {
+    if (message.find("out of memory") == std::string_view::npos &&
+        message.find("allocate memory") == std::string_view::npos) {
       throw Error("LibTorch failed: {}", message);
     }
-    throw Error("the device ran out of memory with a batch of {}; lower --batch-size, or free memory that other programs hold", batch_size);
+    throw Error(
+        "the device ran out of memory with a batch of {}; lower --batch-size, or free memory that other programs hold",
+        batch_size);
   }
 }
 
@@ -62,9 +67,11 @@ struct Learner::State {
   void take_gradients() const {
     const Feed::Batch batch = feed.assemble();
     const NamedTensors views = parameters.views(true);
-    const Interpreter::Values values = interpreter.forward(views, batch.input, batch.keys);
+    Interpreter::Values values = interpreter.forward(views, batch.input, batch.keys);
     const at::Tensor logits = values.back().flatten(1).to(at::kFloat);
     const at::Tensor loss = (logits.log_softmax(1) * batch.targets).sum() / -batch_size;
+    // Without lanes, each value can be reused as soon as its gradient is taken.
+    if (backend->device().is_cpu()) values.clear();
     parameters.take_gradients(loss, views);
     const at::NoGradGuard no_gradients;
     const at::Tensor accuracy = batch.targets.gather(1, logits.argmax(1, true)).mean();
@@ -74,7 +81,8 @@ struct Learner::State {
   /// Through the host's memory, which any MPI can read.
   void sum_over_team(const at::Tensor& tensor) {
     if (team.size() == 1) return;
-    const at::Tensor host = tensor.is_cpu() ? tensor : at::empty(tensor.sizes(), at::TensorOptions().pinned_memory(true)).copy_(tensor);
+    const at::Tensor host =
+        tensor.is_cpu() ? tensor : at::empty(tensor.sizes(), at::TensorOptions().pinned_memory(true)).copy_(tensor);
     team.sum(floats(host));
     tensor.copy_(host, true);
   }
@@ -135,7 +143,8 @@ std::vector<float> Learner::logits(const Crops& crops) {
     const NamedTensors views = s.parameters.views(false);
     for (Index first = s.team.rank() * s.batch_size; first < crops.size(); first += s.team.size() * s.batch_size) {
       const Index count = std::min(s.batch_size, crops.size() - first);
-      all.narrow(0, first, count).copy_(s.interpreter.forward(views, s.feed.plain_input(crops.part(first, count)), {}).back().flatten(1));
+      all.narrow(0, first, count)
+          .copy_(s.interpreter.forward(views, s.feed.plain_input(crops.part(first, count)), {}).back().flatten(1));
     }
   });
   s.team.sum(floats(all));

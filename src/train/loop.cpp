@@ -38,19 +38,22 @@ class Loop {
       if (!due && !epoch_ends) continue;
       collect();
       if (epoch_ends) end_epoch(rate);
-      resources_.observer.progress("Training", now_.step, schedule_.stops_early(now_.plateau) ? now_.step : total, status());
+      resources_.observer.progress("Training", now_.step, schedule_.stops_early(now_.plateau) ? now_.step : total,
+                                   status());
       if (now_.step < total && resources_.team.any(since_saved_.seconds() >= checkpoints_.every_s)) save();
     }
     std::optional<double> speed;
     if (const Index steps = seen_ - warm_after_; warm_after_ > 0 && steps > 0) {
-      speed = static_cast<double>(steps * task_.recipe.training.batch_size * resources_.team.size()) / since_warm_.seconds();
+      speed = static_cast<double>(steps * task_.recipe.training.batch_size * resources_.team.size()) /
+              since_warm_.seconds();
     }
     return {now_.best.empty() ? finite(learner_.save(false)) : now_.best, now_.history, speed};
   }
 
  private:
   [[noreturn]] void diverged(Index step, std::string_view what) const {
-    const std::string kept = saved_step_ > 0 ? fmt::format("; {} still holds step {}", checkpoints_.path, saved_step_) : "";
+    const std::string kept =
+        saved_step_ > 0 ? fmt::format("; {} still holds step {}", checkpoints_.path, saved_step_) : "";
     throw Error("training stopped at step {}: {} is not finite. Lower --learning-rate, which is {}{}", step, what,
                 task_.recipe.training.learning_rate, kept);
   }
@@ -95,7 +98,8 @@ class Loop {
       sums.resize(classes);
       std::ranges::transform(sums, segment.probabilities, sums.begin(), std::plus());
     }
-    const auto clips_right = std::ranges::count_if(clips, [&](const auto& clip) { return clip.second.best() == task_.classes[clip.first]; });
+    const auto clips_right =
+        std::ranges::count_if(clips, [&](const auto& clip) { return clip.second.best() == task_.classes[clip.first]; });
     loss /= static_cast<double>(validation_.size());
     epoch.validation_loss = loss;
     epoch.validation_instance_accuracy = right / static_cast<double>(validation_.size());
@@ -106,14 +110,16 @@ class Loop {
   void end_epoch(double rate) {
     const EpochSums sums = std::exchange(now_.sums, {});
     const auto steps = static_cast<double>(sums.steps);
-    Epoch epoch{static_cast<double>(now_.history.size() + 1), static_cast<double>(now_.step), rate, sums.loss / steps, sums.accuracy / steps};
+    Epoch epoch{static_cast<double>(now_.history.size() + 1), static_cast<double>(now_.step), rate, sums.loss / steps,
+                sums.accuracy / steps};
     if (validation_.size() > 0) validate(epoch);
     now_.history.push_back(epoch);
   }
 
   std::string status() const {
     const Index epoch = ceil_div(now_.step, learner_.steps_per_epoch());
-    std::string text = fmt::format("epoch {}, loss {:.3f}, accuracy {:.1f}%", epoch, recent_.loss, 100 * recent_.accuracy);
+    std::string text =
+        fmt::format("epoch {}, loss {:.3f}, accuracy {:.1f}%", epoch, recent_.loss, 100 * recent_.accuracy);
     if (const auto validated = now_.history.empty() ? std::nullopt : now_.history.back().validation_accuracy) {
       text += fmt::format(", validation {:.1f}%", 100 * *validated);
     }
@@ -145,7 +151,8 @@ class Loop {
 
 }  // namespace
 
-LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start) {
+LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints,
+                    Checkpoint start) {
   return Loop(task, resources, checkpoints, std::move(start)).run();
 }
 

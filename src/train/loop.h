@@ -18,6 +18,7 @@ struct LoopResult {
 
 /// Trains from `start`, which is empty for a new run, to the schedule's end.
 /// Throws Error, with the step and the cause, if the loss or a gradient stops being finite.
-LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints, Checkpoint start);
+LoopResult run_loop(const Task& task, const Resources& resources, const CheckpointOptions& checkpoints,
+                    Checkpoint start);
 
 }  // namespace soundmark

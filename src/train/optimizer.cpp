@@ -6,7 +6,9 @@ namespace {
 constexpr double second_beta = 0.999;
 
 /// Nadam's momentum at step `t`, counted from 1, which warms up from half of `beta`.
-double nadam_momentum(double beta, Index t) { return beta * (1 - 0.5 * std::pow(0.96, 0.004 * static_cast<double>(t))); }
+double nadam_momentum(double beta, Index t) {
+  return beta * (1 - 0.5 * std::pow(0.96, 0.004 * static_cast<double>(t)));
+}
 
 }  // namespace
 

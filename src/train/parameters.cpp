@@ -28,7 +28,8 @@ at::Tensor Parameters::view(const at::Tensor& flat, const Slot& slot) const {
   const std::vector<Index>& shape = slot.spec.shape;
   const at::Tensor run = flat.narrow(0, slot.offset, slot.spec.size());
   // cuDNN would otherwise reorder each kernel in every pass.
-  if (shape.size() == 4 && !flat.is_cpu()) return run.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2});
+  if (shape.size() == 4 && !flat.is_cpu())
+    return run.view({shape[0], shape[2], shape[3], shape[1]}).permute({0, 3, 1, 2});
   return run.view(shape);
 }
 
@@ -37,7 +38,9 @@ NamedTensors Parameters::views(bool with_gradients) const {
   for (const Slot& slot : slots_) {
     const at::Tensor& trained = slot.full_precision ? flat_.weights : flat_.compute;
     // Each gets a version counter of its own, or updating one layer's statistics would spoil another's for autograd.
-    named[slot.spec.name] = view(slot.spec.trained ? trained : statistics_, slot).variable_data().requires_grad_(with_gradients && slot.spec.trained);
+    named[slot.spec.name] = view(slot.spec.trained ? trained : statistics_, slot)
+                                .variable_data()
+                                .requires_grad_(with_gradients && slot.spec.trained);
   }
   return named;
 }
@@ -64,7 +67,8 @@ void Parameters::take_gradients(const at::Tensor& loss, const NamedTensors& view
   }
 }
 
-void Parameters::for_each_part(bool with_optimizer, const std::function<void(const std::string&, const at::Tensor&)>& visit) const {
+void Parameters::for_each_part(bool with_optimizer,
+                               const std::function<void(const std::string&, const at::Tensor&)>& visit) const {
   for (const Slot& slot : slots_) {
     visit(slot.spec.name, view(slot.spec.trained ? flat_.weights : statistics_, slot));
     if (!with_optimizer || !slot.spec.trained) continue;
@@ -82,7 +86,8 @@ void Parameters::load(const Tensors& tensors) {
 
 Tensors Parameters::save(bool with_optimizer) const {
   Tensors tensors;
-  for_each_part(with_optimizer, [&](const std::string& name, const at::Tensor& part) { tensors[name] = from_torch(part); });
+  for_each_part(with_optimizer,
+                [&](const std::string& name, const at::Tensor& part) { tensors[name] = from_torch(part); });
   return tensors;
 }
 

@@ -37,7 +37,8 @@ class Parameters {
   };
 
   at::Tensor view(const at::Tensor& flat, const Slot& slot) const;
-  void for_each_part(bool with_optimizer, const std::function<void(const std::string&, const at::Tensor&)>& visit) const;
+  void for_each_part(bool with_optimizer,
+                     const std::function<void(const std::string&, const at::Tensor&)>& visit) const;
 
   std::vector<Slot> slots_;
   FlatState flat_;

@@ -46,7 +46,8 @@ Team Team::solo() const {
 }
 
 void Team::sum(std::span<float> values) const {
-  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+  if (size_ > 1)
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
 }
 
 bool Team::any(bool yes) const {

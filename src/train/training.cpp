@@ -20,20 +20,23 @@ std::string job_fingerprint(const Dataset& dataset, const Job& job, Index ranks)
   Recipe recipe = job.recipe;
   Hash hash;
   if (!recipe.augment.microphones.empty()) {
-    for (const Path& response : find_audio(std::exchange(recipe.augment.microphones, {}))) hash.add(hash_file(response));
+    for (const Path& response : find_audio(std::exchange(recipe.augment.microphones, {})))
+      hash.add(hash_file(response));
   }
   // Only the values count: help texts may change between releases.
   hash.add(fmt::format("{} {} {}", Fields::of(recipe).json_text(), job.channel, ranks));
   for (const Index i : job.clips) {
     const Clip& clip = dataset.clips[i];
-    hash.add(fmt::format("\n{}\t{}\t{}", clip.content, dataset.labels[clip.label], clip.group < 0 ? "" : dataset.groups[clip.group]));
+    hash.add(fmt::format("\n{}\t{}\t{}", clip.content, dataset.labels[clip.label],
+                         clip.group < 0 ? "" : dataset.groups[clip.group]));
   }
   return hash.hex();
 }
 
 /// What `load` makes of the file, if it is there and is this job's.
 template <class Stored>
-std::optional<Stored> load_own(const Path& path, Stored (*load)(const Path&), const std::string& fingerprint, bool overwrite) {
+std::optional<Stored> load_own(const Path& path, Stored (*load)(const Path&), const std::string& fingerprint,
+                               bool overwrite) {
   if (is_directory(path)) throw Error("{} is a folder; give the path of a file to write", path);
   if (!exists(path) || is_empty(path)) return std::nullopt;
   std::string cause = fmt::format("{} comes from other data or settings", path);
@@ -72,22 +75,31 @@ Model initial_model(const Dataset& dataset, const Job& job) {
 
 void stock_task(const Dataset& dataset, const Job& job, const Resources& resources, Task& task) {
   const TrainingOptions& training = job.recipe.training;
-  const CorpusBuilder builder{dataset, *task.cache, job.channel, resources.threads, resources.observer,
+  const CorpusBuilder builder{dataset,
+                              *task.cache,
+                              job.channel,
+                              resources.threads,
+                              resources.observer,
                               static_cast<double>(resources.team.rank()) / static_cast<double>(resources.team.size())};
   const std::vector<Stock> originals = builder.stock_clips(job.clips);
   Selection heard(originals.size());
   std::ranges::transform(originals, heard.begin(), &Stock::clip);
   if (names_used(dataset, heard, &Clip::label, dataset.labels) != task.model.labels) {
-    throw InputError("a class of {} has nothing but digital silence to train on; leave it out, since silence is "
-                     "recognised without training", dataset.source);
+    throw InputError(
+        "a class of {} has nothing but digital silence to train on; leave it out, since silence is "
+        "recognised without training",
+        dataset.source);
   }
   const Fold split = hold_out(dataset, heard, training.validation, training.seed);
   if (training.validation > 0 && split.test.empty()) {
-    throw InputError("no location can be spared for validation, as each class of {} needs one to train on; add "
-                     "locations, or give --set training.validation=0 --set training.schedule=cosine", dataset.source);
+    throw InputError(
+        "no location can be spared for validation, as each class of {} needs one to train on; add "
+        "locations, or give --set training.validation=0 --set training.schedule=cosine",
+        dataset.source);
   }
   std::vector<Stock> validation;
-  for (const Stock& stock : originals) (std::ranges::binary_search(split.test, stock.clip) ? validation : task.stocks).push_back(stock);
+  for (const Stock& stock : originals)
+    (std::ranges::binary_search(split.test, stock.clip) ? validation : task.stocks).push_back(stock);
   measure_standardisation(*task.cache, task.stocks, task.model.tensors);
   const std::vector<Stock> variants = builder.stock_variants(task.stocks, job.recipe.augment);
   task.stocks.insert(task.stocks.end(), variants.begin(), variants.end());
@@ -101,7 +113,8 @@ void stock_task(const Dataset& dataset, const Job& job, const Resources& resourc
     bytes += task.cache->bytes(stock.entry);
   }
   resources.observer.note(fmt::format("{} to train on, {} and {} to validate on. Their features take {} in {}.",
-                                      counted(std::ssize(split.train), "clip"), counted(std::ssize(variants), "augmented signal"),
+                                      counted(std::ssize(split.train), "clip"),
+                                      counted(std::ssize(variants), "augmented signal"),
                                       counted(std::ssize(validation), "clip"), size_text(bytes), task.cache->folder()));
 }
 
@@ -128,9 +141,12 @@ Timing train_model(const Dataset& dataset, const Job& job, const Resources& reso
     resources.observer.note(fmt::format("{} is already trained on this data with these settings.", job.output));
     return {};
   }
-  Checkpoint start = load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
-  if (team.any(start.step > 0) && team.any(start.step == 0)) throw Error("{} must be in a folder that all ranks share", checkpoints.path);
-  if (start.step > 0) resources.observer.note(fmt::format("Resuming from step {} of {}.", start.step, checkpoints.path));
+  Checkpoint start =
+      load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
+  if (team.any(start.step > 0) && team.any(start.step == 0))
+    throw Error("{} must be in a folder that all ranks share", checkpoints.path);
+  if (start.step > 0)
+    resources.observer.note(fmt::format("Resuming from step {} of {}.", start.step, checkpoints.path));
 
   const FeatureCache cache(job.cache, job.recipe.front_end, job.channel);
   Task task{job.recipe, initial_model(dataset, job), &cache};

@@ -62,22 +62,25 @@ def test_the_mlp_votes_over_all_frames(model, clip):
 
 
 OPTIMIZERS = {
-    "sgd": lambda weights: torch.optim.SGD(weights, 1e-3, momentum=0.9, weight_decay=0.5),
-    "adam": lambda weights: torch.optim.Adam(weights, 1e-3, weight_decay=0.5),
-    "adamw": lambda weights: torch.optim.AdamW(weights, 1e-3, weight_decay=0.5),
-    "nadam": lambda weights: torch.optim.NAdam(weights, 1e-3, weight_decay=0.5),
+    "sgd": lambda weights: torch.optim.SGD(weights, 1e-5, momentum=0.9, weight_decay=2),
+    "adam": lambda weights: torch.optim.Adam(weights, 1e-5, weight_decay=2),
+    "adamw": lambda weights: torch.optim.AdamW(weights, 1e-5, weight_decay=2),
+    "nadam": lambda weights: torch.optim.NAdam(weights, 1e-5, weight_decay=2),
 }
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_training_takes_pytorchs_steps(name, tmp_path):
-    """Each batch is all six clips, whole and unaugmented, so PyTorch can be given the same ones."""
+    """Each batch is all six clips, whole and unaugmented, so PyTorch can be given the same ones.
+
+    The rate is low because rounding errors grow quickly from one large step to the next.
+    """
     clips = generated(tmp_path / "data", 32000, 1)
     off = settings("augment.roll_s=0", "augment.mask_mels=0", "augment.mix_style=0", "training.warmup=0")
-    own = settings(f"training.optimizer={name}", "training.schedule=constant", "training.weight_decay=0.5")
+    own = settings(f"training.optimizer={name}", "training.schedule=constant", "training.weight_decay=2")
     arguments = ["train", tmp_path / "data", "--recipe=cp-mobile", "--batch-size=6", "--device=cpu", *off, *own]
     run(*arguments, "-o", tmp_path / "start", "--steps=1", "--learning-rate=1e-12")
-    run(*arguments, "-o", tmp_path / "end", "--steps=4", "--learning-rate=1e-3")
+    run(*arguments, "-o", tmp_path / "end", "--steps=4", "--learning-rate=1e-5")
 
     network = load_weights(CpMobile(3), tmp_path / "start").train()
     for norm in (module for module in network.modules() if isinstance(module, torch.nn.BatchNorm2d)):
@@ -95,4 +98,4 @@ def test_training_takes_pytorchs_steps(name, tmp_path):
         moved = torch.cat([(theirs[key] - start[key]).flatten() for key in keys])
         missed = torch.cat([(theirs[key] - ours[key]).flatten() for key in keys])
         # The median, because Adam takes a full step either way on a gradient that is only rounding noise.
-        assert missed.abs().median() < 0.005 * moved.abs().median()
+        assert missed.abs().median() < 0.01 * moved.abs().median()

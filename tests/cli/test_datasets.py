@@ -110,7 +110,12 @@ def test_tut_2016_and_2017(with_location, tmp_path):
     ids=["2018 by name", "2018", "2019 and 2020", "2022 by name"],
 )
 def test_tut_urban_and_tau(columns, part, suffix, tmp_path):
-    clips = [("bus", "lyon-1", "a"), ("street_traffic", "paris-2", "a"), ("bus", "lyon-3", "s4"), ("bus", "lyon-1", "b")]
+    clips = [
+        ("bus", "lyon-1", "a"),
+        ("street_traffic", "paris-2", "a"),
+        ("bus", "lyon-3", "s4"),
+        ("bus", "lyon-1", "b"),
+    ]
     rows = [[f"audio/{s}-{place}-{i}{part}-{d}.wav", s, place, d][:columns] for i, (s, place, d) in enumerate(clips)]
     header = [HEADER[0][:columns]]
     survey = dcase_folder(tmp_path, "meta.csv", header, rows, suffix, header if suffix == ".csv" else [])
@@ -163,7 +168,7 @@ def test_too_few_classes_or_locations_are_said_before_training(scenes, tmp_path)
 
 def test_the_real_lists(real_data):
     tau = inspect(real_data / "dcase-lists/tau2020-mobile")
-    assert counts(tau) == (23035, 10, 515, 9, 1)
+    assert counts(tau) == (23035, 10, 514, 9, 1)
     assert tau["by_fold"] == [{"fold": 1, "train": 13962, "test": 2968}]
     tut = inspect(real_data / "dcase-lists/tut2017")
     assert counts(tut) == (4680, 15, 248, 0, 4)

@@ -35,7 +35,9 @@ def reference(truth, answers):
     return {
         "clips": len(truth),
         "accuracy": pytest.approx(metrics.accuracy_score(expected, given)),
-        "macro_accuracy": pytest.approx(metrics.recall_score(expected, given, labels=np.unique(expected), average="macro")),
+        "macro_accuracy": pytest.approx(
+            metrics.recall_score(expected, given, labels=np.unique(expected), average="macro")
+        ),
         "log_loss": pytest.approx(metrics.log_loss(expected, shares, labels=LABELS)),
     }
 
@@ -129,8 +131,17 @@ def test_the_report_shows_in_a_browser_with_names_as_text(scenes, tmp_path):
     table = write_rows(tmp_path / "list.csv", rows)
     run("train", table, "-o", tmp_path / "m", *QUICK, "--epochs=3", "--fold=1", "--set=training.validation=0.2")
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-proxy-server"]
-    browser = [chromium, "--headless", "--no-sandbox", *offline, f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    page = subprocess.run([*browser, tmp_path / "m.report.html"], capture_output=True, text=True, timeout=120, check=True)
+    browser = [
+        chromium,
+        "--headless",
+        "--no-sandbox",
+        *offline,
+        f"--user-data-dir={tmp_path / 'profile'}",
+        "--dump-dom",
+    ]
+    page = subprocess.run(
+        [*browser, tmp_path / "m.report.html"], capture_output=True, text=True, timeout=120, check=True
+    )
     dom = page.stdout
     assert "<script" not in dom
     assert hostile.replace("<", "&lt;").replace(">", "&gt;") in dom

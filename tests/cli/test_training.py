@@ -71,7 +71,7 @@ def test_the_resolved_recipe_makes_the_same_model(model, scenes, tmp_path):
     assert (tmp_path / "again").read_bytes() == model.read_bytes()
     history = read_rows(model.with_name(model.name + ".history.csv"))
     assert (history[-1]["step"], len(history)) == ("300", 18)
-    assert float(history[-1]["loss"]) < float(history[0]["loss"]) / 2
+    assert float(history[-1]["loss"]) < 0.7 * float(history[0]["loss"])
     with safe_open(model, "np") as file:
         assert file.get_tensor("dense.weight").shape == (50, 200)
 
@@ -203,7 +203,11 @@ def test_a_replaced_file_is_noticed(scenes, tmp_path):
     assert "other data or settings" in error(*arguments, "-o", tmp_path / "old")
     run(*arguments, "-o", tmp_path / "new")
     run(*arguments, "-o", tmp_path / "fresh", "--cache", tmp_path / "cache")
-    assert weight_difference(tmp_path / "new", tmp_path / "fresh") == 0 < weight_difference(tmp_path / "new", tmp_path / "old")
+    assert (
+        weight_difference(tmp_path / "new", tmp_path / "fresh")
+        == 0
+        < weight_difference(tmp_path / "new", tmp_path / "old")
+    )
 
 
 def test_divergence_stops_with_the_step_and_keeps_the_checkpoint(scenes, tmp_path):

@@ -47,7 +47,8 @@ TEST(Sampler, StartsResolutionsTogetherUnlessToldOtherwise) {
   const FeatureLayout layout = front_end.layout(32000);
   const std::vector<Stock> stocks = some_stocks();
   for (const bool independent : {false, true}) {
-    const Crops crops = Sampler(front_end, stocks, {.batch_size = 200, .crops = 30, .independent_starts = independent}).draw(0, 0, 200);
+    const Crops crops =
+        Sampler(front_end, stocks, {.batch_size = 200, .crops = 30, .independent_starts = independent}).draw(0, 0, 200);
     Index furthest = 0;
     for (Index i = 0; i < 200; ++i) {
       const auto start = [&](Index c) { return crops.first_rows[3 * i + c] % layout.rows() - layout.first_rows[c]; };
@@ -83,11 +84,13 @@ TEST(Table, AnyTextSurvivesARoundTripAndNeverStartsAFormula) {
   for (Index seed = 0; seed < 200; ++seed) {
     Random random("table", {seed});
     std::vector<std::string> cells(3);
-    for (std::string& cell : cells) cell = random.pick<std::string>({"x", "=", "\"", ",", "@"}) + random.pick(pieces) + random.pick(pieces) + "z";
+    for (std::string& cell : cells)
+      cell = random.pick<std::string>({"x", "=", "\"", ",", "@"}) + random.pick(pieces) + random.pick(pieces) + "z";
     const char separator = seed % 2 == 0 ? ',' : '\t';
     const std::string line = table_line(cells, separator);
     EXPECT_FALSE(line.starts_with('=') || line.starts_with("\"=") || line.starts_with('@')) << line;
-    write_file(folder / "table", table_line(std::vector<std::string>{"one", "two", "three"}, separator) + line, Durability::cached);
+    write_file(folder / "table", table_line(std::vector<std::string>{"one", "two", "three"}, separator) + line,
+               Durability::cached);
     EXPECT_EQ(read_table(folder / "table").at(1).cells, cells) << line;
   }
 }

@@ -18,7 +18,8 @@ Dataset any_dataset(Index classes, Index locations, Random& random) {
       for (Index i = between(1, 6, random); i > 0; --i) {
         const std::string name = fmt::format("{}-{}.wav", dataset.groups.back(), i);
         const bool copy = !dataset.clips.empty() && random.chance(0.01);
-        dataset.clips.push_back({name, 0, label, std::ssize(dataset.groups) - 1, -1, copy ? random.pick(dataset.clips).content : name});
+        dataset.clips.push_back(
+            {name, 0, label, std::ssize(dataset.groups) - 1, -1, copy ? random.pick(dataset.clips).content : name});
       }
     }
   }
@@ -50,7 +51,8 @@ TEST(Folds, NeverPartALocationOrACopyAndTestEachClipOnce) {
       tested.insert(tested.end(), fold.test.begin(), fold.test.end());
       for (Index label = 0; label < std::ssize(dataset.labels); ++label) {
         const Index here = std::ranges::count(fold.test, label, [&](Index clip) { return dataset.clips[clip].label; });
-        EXPECT_LE(std::abs(here - std::ranges::count(dataset.clips, label, &Clip::label) / count), 8) << "seed " << seed;
+        EXPECT_LE(std::abs(here - std::ranges::count(dataset.clips, label, &Clip::label) / count), 8)
+            << "seed " << seed;
       }
     }
     std::ranges::sort(tested);

@@ -117,11 +117,14 @@ TEST(Resampler, GivesTheSameInPiecesOfAnySize) {
   const Signal samples = tone(1000, 48000, 24000);
   const Signal whole = resample(samples, 48000, rate);
   ASSERT_EQ(whole.size(), rate / 2);
-  EXPECT_LT(relative_error(std::span(whole).first(20000).last(18000), std::span<const float>(tone(1000, rate, 20000)).last(18000)), 1e-4);
+  EXPECT_LT(relative_error(std::span(whole).first(20000).last(18000),
+                           std::span<const float>(tone(1000, rate, 20000)).last(18000)),
+            1e-4);
   for (const size_t piece : {1, 160, 4097}) {
     Resampler resampler(48000, rate);
     Signal out;
-    for (size_t at = 0; at < samples.size(); at += piece) resampler.push(std::span(samples).subspan(at, std::min(piece, samples.size() - at)), out);
+    for (size_t at = 0; at < samples.size(); at += piece)
+      resampler.push(std::span(samples).subspan(at, std::min(piece, samples.size() - at)), out);
     resampler.finish(out);
     EXPECT_LT(relative_error(out, whole), 1e-6) << piece;
   }

@@ -18,7 +18,8 @@ std::vector<double> plain_stft(const StftPlan& plan, const std::vector<float>& s
   for (Index frame = 0; frame < frames; ++frame) {
     for (Index k = 0; k < plan.bins(); ++k) {
       std::complex<double> sum;
-      for (Index i = 0; i < plan.n_fft(); ++i) sum += roots[i * k % plan.n_fft()] * (double{plan.window[i]} * samples[frame * plan.hop + i]);
+      for (Index i = 0; i < plan.n_fft(); ++i)
+        sum += roots[i * k % plan.n_fft()] * (double{plan.window[i]} * samples[frame * plan.hop + i]);
       spectra[2 * frame * plan.bins() + k] = sum.real();
       spectra[(2 * frame + 1) * plan.bins() + k] = sum.imag();
     }

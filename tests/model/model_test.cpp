@@ -7,8 +7,11 @@ namespace soundmark {
 namespace {
 
 Model small_model() {
-  Model model{.front_end = {.window_s = 0.5, .n_mels = 8, .segment_frames = 2}, .labels = {"bus", "café"}, .recipe = "a recipe"};
-  model.graph = build_network({.kind = NetworkOptions::Kind::dcase2017_mlp, .width = 4}, segment_shape(model.front_end), 2);
+  Model model{.front_end = {.window_s = 0.5, .n_mels = 8, .segment_frames = 2},
+              .labels = {"bus", "café"},
+              .recipe = "a recipe"};
+  model.graph =
+      build_network({.kind = NetworkOptions::Kind::dcase2017_mlp, .width = 4}, segment_shape(model.front_end), 2);
   model.tensors = initial_tensors(model.graph, 1);
   return model;
 }
@@ -44,11 +47,13 @@ TEST_F(ModelFile, ReadsBackWhole) {
   EXPECT_EQ(loaded.recipe, saved.recipe);
   EXPECT_EQ(loaded.front_end.n_mels, 8);
   EXPECT_EQ(loaded.graph.cost().macs, saved.graph.cost().macs);
-  for (const auto& [name, tensor] : saved.tensors) EXPECT_EQ(relative_error(loaded.tensors.at(name).values, tensor.values), 0) << name;
+  for (const auto& [name, tensor] : saved.tensors)
+    EXPECT_EQ(relative_error(loaded.tensors.at(name).values, tensor.values), 0) << name;
 }
 
 TEST_F(ModelFile, RefusesEveryTruncation) {
-  for (size_t size = 9; size < bytes().size(); size += 7) EXPECT_TRUE(refuses([&] { load(bytes().substr(0, size)); }, "cut short")) << size;
+  for (size_t size = 9; size < bytes().size(); size += 7)
+    EXPECT_TRUE(refuses([&] { load(bytes().substr(0, size)); }, "cut short")) << size;
 }
 
 TEST_F(ModelFile, RefusesAnyFlippedBit) {

@@ -17,7 +17,9 @@ TEST(Recipes, HaveTheirPublishedSizes) {
   EXPECT_EQ(cost_of("multires", 15).parameters, 6910167);
   EXPECT_EQ(cost_of("multires", 15, {"front_end.n_fft=8192"}).parameters, 1281007);
   EXPECT_EQ(cost_of("dcnn-bi", 10).parameters, 3109480);
-  EXPECT_EQ(cost_of("dcnn-bi", 10, {"network.bi_alpha=false", "network.bi_beta=false", "network.bi_gamma=false"}).parameters, 2415072);
+  EXPECT_EQ(
+      cost_of("dcnn-bi", 10, {"network.bi_alpha=false", "network.bi_beta=false", "network.bi_gamma=false"}).parameters,
+      2415072);
   EXPECT_EQ(cost_of("dcnn-bi", 10, {"network.width=16"}).parameters, 909604);
   EXPECT_EQ(cost_of("cp-mobile", 10).parameters, 61148);
   EXPECT_EQ(cost_of("cp-mobile", 10).macs, 29419156);
@@ -64,7 +66,8 @@ TEST(Schedule, RestartsAfterCyclesThatDouble) {
 }
 
 TEST(Schedule, WarmsUpAndSpansTheStepsThatAreAskedFor) {
-  const Schedule schedule({.steps = 200, .learning_rate = 1, .schedule = TrainingOptions::Schedule::cosine, .warmup = 0.1}, 7);
+  const Schedule schedule(
+      {.steps = 200, .learning_rate = 1, .schedule = TrainingOptions::Schedule::cosine, .warmup = 0.1}, 7);
   EXPECT_EQ(schedule.total_steps(), 200);
   EXPECT_NEAR(schedule.rate(0, {}), 0.05, 1e-12);
   EXPECT_NEAR(schedule.rate(100, {}), 0.5, 1e-12);

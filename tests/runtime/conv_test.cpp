@@ -26,12 +26,15 @@ struct Case {
       const Index column = x * conv.stride.width + tap % conv.kernel.width - (conv.kernel.width - 1) / 2;
       if (row < 0 || row >= geometry.in.height || column < 0 || column >= geometry.in.width) continue;
       const float* cell = input().at(n, row, column) + (conv.depthwise ? filter : 0);
-      for (Index c = 0; c < channels; ++c) sum += double{cell[c]} * weights[(filter * channels + c) * geometry.taps() + tap];
+      for (Index c = 0; c < channels; ++c)
+        sum += double{cell[c]} * weights[(filter * channels + c) * geometry.taps() + tap];
     }
     return sum < 0 ? slope * sum : sum;
   }
 
-  Shape pooled(Extent pool) const { return {conv.filters, geometry.out.height / pool.height, geometry.out.width / pool.width}; }
+  Shape pooled(Extent pool) const {
+    return {conv.filters, geometry.out.height / pool.height, geometry.out.width / pool.width};
+  }
 
   std::vector<double> expected(Extent pool = {}, bool average = false) {
     const Shape out = pooled(pool);
@@ -39,9 +42,11 @@ struct Case {
     for (Index i = 0; i < std::ssize(values); ++i) {
       const Index cell = i / out.channels;
       for (Index part = 0; part < pool.height * pool.width; ++part) {
-        const double value = activated(cell / out.cells(), cell / out.width % out.height * pool.height + part / pool.width,
-                                       cell % out.width * pool.width + part % pool.width, i % out.channels);
-        values[i] = average ? values[i] + value / static_cast<double>(pool.height * pool.width) : std::max(values[i], value);
+        const double value =
+            activated(cell / out.cells(), cell / out.width % out.height * pool.height + part / pool.width,
+                      cell % out.width * pool.width + part % pool.width, i % out.channels);
+        values[i] =
+            average ? values[i] + value / static_cast<double>(pool.height * pool.width) : std::max(values[i], value);
       }
     }
     return values;
@@ -65,7 +70,8 @@ TEST(TiledConv, MatchesTheDefinitionForAnyTiling) {
     Random random("tiled", {seed});
     const auto transform = seed % 2 == 0 ? kernels::Transform::fourier : kernels::Transform::winograd;
     const Index largest = seed % 2 == 0 ? 12 : 6;
-    Case c({between(1, seed % 5 == 0 ? 70 : 20, random), {between(2, largest, random), between(2, largest, random)}}, any_input(random), random);
+    Case c({between(1, seed % 5 == 0 ? 70 : 20, random), {between(2, largest, random), between(2, largest, random)}},
+           any_input(random), random);
     const Extent pool{between(1, 3, random), between(1, 3, random)};
     const kernels::Finish finish{c.bias.data(), Case::slope, pool.height, pool.width, random.chance(0.5)};
     const std::vector<double> expected = c.expected(pool, finish.average);
@@ -79,7 +85,8 @@ TEST(TiledConv, MatchesTheDefinitionForAnyTiling) {
       TiledConv conv(c.geometry, choice);
       conv.set_weights(c.weights.data());
       std::vector<float> out(expected.size());
-      conv.run(c.input(), packed_image(out.data(), c.count, c.pooled(pool)), finish, Buffer(conv.scratch_size()).data());
+      conv.run(c.input(), packed_image(out.data(), c.count, c.pooled(pool)), finish,
+               Buffer(conv.scratch_size()).data());
       EXPECT_LT(relative_error(out, expected), 5e-5) << "seed " << seed;
     });
   }
@@ -89,13 +96,15 @@ TEST(DirectConv, MatchesTheDefinition) {
   for (Index seed = 0; seed < 40; ++seed) {
     Random random("direct", {seed});
     const auto up_to = [&](Index most) { return Extent{between(1, most, random), between(1, most, random)}; };
-    Case c({between(1, 80, random), up_to(seed % 3 == 0 ? 1 : 4), up_to(seed % 2 == 0 ? 1 : 3)}, any_input(random), random);
+    Case c({between(1, 80, random), up_to(seed % 3 == 0 ? 1 : 4), up_to(seed % 2 == 0 ? 1 : 3)}, any_input(random),
+           random);
     const std::vector<double> expected = c.expected();
     on_each_target([&] {
       DirectConv conv(c.geometry);
       conv.set_weights(c.weights.data());
       std::vector<float> out(expected.size());
-      conv.run(c.input(), packed_image(out.data(), c.count, c.geometry.out), {c.bias.data(), nullptr, Case::slope}, Buffer(conv.scratch_size()).data());
+      conv.run(c.input(), packed_image(out.data(), c.count, c.geometry.out), {c.bias.data(), nullptr, Case::slope},
+               Buffer(conv.scratch_size()).data());
       EXPECT_LT(relative_error(out, expected), 2e-6) << "seed " << seed;
     });
   }
@@ -109,7 +118,8 @@ TEST(Depthwise, MatchesTheDefinition) {
     Case c({input.channels, kernel, {between(1, 3, random), between(1, 3, random)}, true, true}, input, random);
     const std::vector<double> expected = c.expected();
     std::vector<float> by_tap(c.weights.size());
-    for (Index i = 0; i < std::ssize(by_tap); ++i) by_tap[i] = c.weights[i % input.channels * c.geometry.taps() + i / input.channels];
+    for (Index i = 0; i < std::ssize(by_tap); ++i)
+      by_tap[i] = c.weights[i % input.channels * c.geometry.taps() + i / input.channels];
     on_each_target([&] {
       std::vector<float> out(expected.size());
       kernels::depthwise(c.input(), c.geometry.rows, c.geometry.columns, by_tap.data(), c.bias.data(), Case::slope,

@@ -26,7 +26,8 @@ inline std::vector<float> noise(Index size, Random& random) {
 
 inline std::vector<float> tone(double hz, double rate, Index size) {
   std::vector<float> samples(size);
-  for (Index i = 0; i < size; ++i) samples[i] = static_cast<float>(std::sin(2 * std::numbers::pi * hz * static_cast<double>(i) / rate));
+  for (Index i = 0; i < size; ++i)
+    samples[i] = static_cast<float>(std::sin(2 * std::numbers::pi * hz * static_cast<double>(i) / rate));
   return samples;
 }
 
@@ -69,7 +70,8 @@ inline testing::AssertionResult refuses(const std::function<void()>& action, std
 /// A new folder that is removed with its content.
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_(std::filesystem::temp_directory_path() / fmt::format("soundmark-{}", std::random_device()())) {
+  TemporaryFolder()
+      : path_(std::filesystem::temp_directory_path() / fmt::format("soundmark-{}", std::random_device()())) {
     create_directories(path_);
   }
   ~TemporaryFolder() { remove_all(path_); }

@@ -1,11 +1,11 @@
 // The runtime against the trainer's plain path, on whole networks with random weights.
 
+#include "model/model.h"
 #include "recipe/recipe.h"
 #include "runtime/plan.h"
 #include "support/support.h"
 #include "train/bridge.h"
 #include "train/interpreter.h"
-#include "model/model.h"
 
 namespace soundmark {
 namespace {
@@ -22,21 +22,24 @@ Tensors lively_tensors(const Graph& graph) {
   return tensors;
 }
 
-void expect_agreement(const std::string& name, Shape input, Index batch, const std::vector<std::string>& assignments = {}) {
+void expect_agreement(const std::string& name, Shape input, Index batch,
+                      const std::vector<std::string>& assignments = {}) {
   SCOPED_TRACE(fmt::format("{} on {}", name, shape_text(input)));
   Recipe recipe = load_recipe(name);
   for (const std::string& assignment : assignments) recipe.set(assignment);
   const Graph graph = build_network(recipe.network, input, 7);
   const Tensors tensors = lively_tensors(graph);
   Random random("input", {});
-  const Tensor cells = Tensor::copy_of({batch, input.height, input.width, input.channels}, noise(batch * input.size(), random));
+  const Tensor cells =
+      Tensor::copy_of({batch, input.height, input.width, input.channels}, noise(batch * input.size(), random));
   // Averages over white noise would be alike for all samples.
   for (Index i = 0; i < batch * input.size(); ++i) cells.values[i] *= i < input.size() ? 0.2F : 3.0F;
 
   Backend plain;
   NamedTensors weights;
   for (const auto& [key, tensor] : tensors) weights[key] = as_torch(tensor);
-  const at::Tensor expected = Interpreter(graph, plain).forward(weights, as_torch(cells).permute({0, 3, 1, 2}), {}).back().flatten(1);
+  const at::Tensor expected =
+      Interpreter(graph, plain).forward(weights, as_torch(cells).permute({0, 3, 1, 2}), {}).back().flatten(1);
   ASSERT_GT((expected[0] - expected[1]).abs().max().item<double>(), 1e-3) << "the input must matter";
 
   ThreadPool threads(2);
@@ -47,7 +50,8 @@ void expect_agreement(const std::string& name, Shape input, Index batch, const s
     const Plan::Run run = plan.start(memory.data(), batch);
     std::ranges::copy(cells.values, Plan::input(run).data);
     plan.execute(run);
-    const at::Tensor logits = as_torch(Tensor::copy_of({batch, 7}, {plan.logits(run).data, static_cast<size_t>(batch * 7)}));
+    const at::Tensor logits =
+        as_torch(Tensor::copy_of({batch, 7}, {plan.logits(run).data, static_cast<size_t>(batch * 7)}));
     EXPECT_LT((logits.softmax(1) - expected.softmax(1)).abs().max().item<double>(), 1e-4);
     EXPECT_LT(((logits - expected).abs().max() / expected.abs().max()).item<double>(), 1e-4);
   });

@@ -30,14 +30,19 @@ struct Block {
 Inputs differentiate(Backend& backend, const Block& block, at::ScalarType precision) {
   Inputs leaves;
   for (const at::Tensor& input : block.inputs) {
-    const at::ScalarType type = block.float_vectors && input.dim() == 1 && precision != at::kDouble ? at::kFloat : precision;
+    const at::ScalarType type =
+        block.float_vectors && input.dim() == 1 && precision != at::kDouble ? at::kFloat : precision;
     const bool channels_last = input.dim() == 4 && (leaves.empty() || !backend.device().is_cpu());
-    leaves.push_back(input.to(backend.device(), type, false, true, channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous).requires_grad_());
+    leaves.push_back(input
+                         .to(backend.device(), type, false, true,
+                             channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous)
+                         .requires_grad_());
   }
   Inputs results = block.run(backend, leaves);
   Random random("gradient", {});
   const at::Tensor direction = any_tensor(results[0].sizes().vec(), random).to(results[0].options());
-  for (const at::Tensor& gradient : torch::autograd::grad({results[0]}, leaves, {direction})) results.push_back(gradient);
+  for (const at::Tensor& gradient : torch::autograd::grad({results[0]}, leaves, {direction}))
+    results.push_back(gradient);
   for (at::Tensor& result : results) result = result.detach().to(at::kCPU, at::kDouble);
   return results;
 }
@@ -61,7 +66,9 @@ class Tuned : public testing::TestWithParam<DeviceChoice::Kind> {
       for (size_t i = 0; i < expected.size(); ++i) {
         const double rough = flips && i > 0 ? 0.12 : 0.01;
         ASSERT_EQ(actual[i].sizes(), expected[i].sizes());
-        EXPECT_LT(((actual[i] - expected[i]).norm() / expected[i].norm()).item<double>(), tuned->precision() == at::kFloat ? 1e-4 : rough) << "result " << i;
+        EXPECT_LT(((actual[i] - expected[i]).norm() / expected[i].norm()).item<double>(),
+                  tuned->precision() == at::kFloat ? 1e-4 : rough)
+            << "result " << i;
       }
     };
     GetParam() == DeviceChoice::Kind::cpu ? on_each_target(check) : check();
@@ -69,11 +76,15 @@ class Tuned : public testing::TestWithParam<DeviceChoice::Kind> {
 
   static void compare_conv(const ConvBlock& block, Index count, Shape in, Random& random) {
     const op::Conv& conv = block.conv;
-    SCOPED_TRACE(fmt::format("{} of {} to {} by {} x {}", count, shape_text(in), conv.filters, conv.kernel.height, conv.kernel.width));
-    Inputs inputs = {any_tensor({count, in.channels, in.height, in.width}, random),
-                     any_tensor({conv.filters, conv.depthwise ? 1 : in.channels, conv.kernel.height, conv.kernel.width}, random)};
+    SCOPED_TRACE(fmt::format("{} of {} to {} by {} x {}", count, shape_text(in), conv.filters, conv.kernel.height,
+                             conv.kernel.width));
+    Inputs inputs = {
+        any_tensor({count, in.channels, in.height, in.width}, random),
+        any_tensor({conv.filters, conv.depthwise ? 1 : in.channels, conv.kernel.height, conv.kernel.width}, random)};
     if (conv.bias) inputs.push_back(any_tensor({conv.filters}, random));
-    const auto run = [&](Backend& backend, const Inputs& x) { return Inputs{backend.conv(block, x[0], x[1], conv.bias ? x[2] : at::Tensor())}; };
+    const auto run = [&](Backend& backend, const Inputs& x) {
+      return Inputs{backend.conv(block, x[0], x[1], conv.bias ? x[2] : at::Tensor())};
+    };
     compare({inputs, run}, block.pool != Extent{} || block.slope != 1);
   }
 };
@@ -103,7 +114,8 @@ TEST_P(Tuned, ConvolutionsOfAnyShape) {
     const auto up_to = [&](Index most) { return Extent{between(1, most, random), between(1, most, random)}; };
     const op::Conv conv{between(2, 40, random), up_to(8), up_to(seed % 3 == 0 ? 2 : 1), random.chance(0.5)};
     const ConvBlock block{conv, up_to(seed % 2 == 0 ? 3 : 1), random.pick<double>({0, 0.3, 1})};
-    compare_conv(block, between(2, 5, random), {between(1, 20, random), between(8, 22, random), between(8, 22, random)}, random);
+    compare_conv(block, between(2, 5, random), {between(1, 20, random), between(8, 22, random), between(8, 22, random)},
+                 random);
   }
 }
 
@@ -116,21 +128,48 @@ TEST_P(Tuned, DepthwiseConvolutions) {
   }
 }
 
+TEST_P(Tuned, DenseLayers) {
+  for (Index seed = 0; seed < 8; ++seed) {
+    Random random("dense", {seed});
+    const Index inputs = between(1, 300, random);
+    const Index outputs = between(2, 90, random);
+    const auto run = [](Backend& backend, const Inputs& x) { return Inputs{backend.dense(x[0], x[1], x[2])}; };
+    compare({{any_tensor({1 + seed * seed * 3, inputs}, random), any_tensor({outputs, inputs}, random),
+              any_tensor({outputs}, random)},
+             run},
+            false);
+  }
+}
+
+TEST_P(Tuned, AveragePoolsThatOverlap) {
+  Random random("pool", {});
+  for (const Extent stride : {Extent{1, 2}, Extent{2, 1}, Extent{3, 3}}) {
+    const auto run = [&](Backend& backend, const Inputs& x) {
+      return Inputs{backend.pool({true, {3, 3}, stride, {1, 1}}, x[0])};
+    };
+    compare({{any_tensor({3, 32, 10, 17}, random)}, run}, false);
+  }
+}
+
 TEST_P(Tuned, BatchNormWithWhatFollowsIt) {
   for (Index seed = 0; seed < 16; ++seed) {
     SCOPED_TRACE(seed);
     Random random("norm", {seed});
     const Index channels = seed % 2 == 0 ? 8 * between(1, 20, random) : between(1, 35, random);
     const std::vector<Index> shape = {between(2, 5, random), channels, between(6, 19, random), between(6, 19, random)};
-    const NormBlock block{1e-5, random.pick<double>({0, 0.3, 1}), seed % 4 < 2 ? Extent{} : Extent{2, between(1, 4, random)}};
+    const NormBlock block{1e-5, random.pick<double>({0, 0.3, 1}),
+                          seed % 4 < 2 ? Extent{} : Extent{2, between(1, 4, random)}};
     const bool adds = seed % 3 == 0;
-    Inputs inputs = {(any_tensor(shape, random) + 8).to(at::kBFloat16).to(at::kDouble), any_tensor({channels}, random), any_tensor({channels}, random)};
+    Inputs inputs = {(any_tensor(shape, random) + 8).to(at::kBFloat16).to(at::kDouble), any_tensor({channels}, random),
+                     any_tensor({channels}, random)};
     if (adds) inputs.push_back(any_tensor(shape, random));
     const auto run = [&](Backend& backend, const Inputs& x) {
-      const NormWeights weights{x[1], x[2], at::zeros({channels}, x[1].options()), at::zeros({channels}, x[1].options())};
+      const NormWeights weights{x[1], x[2], at::zeros({channels}, x[1].options()),
+                                at::zeros({channels}, x[1].options())};
       // Part of the rows, as each of DCNN-bi's paths takes.
       const auto part = [&](const at::Tensor& whole) { return seed % 5 == 0 ? whole.narrow(2, 1, 4) : whole; };
-      return Inputs{backend.norm(block, part(x[0]), weights, adds ? part(x[3]) : at::Tensor(), true), weights.running_mean, weights.running_var};
+      return Inputs{backend.norm(block, part(x[0]), weights, adds ? part(x[3]) : at::Tensor(), true),
+                    weights.running_mean, weights.running_var};
     };
     compare({inputs, run, true}, false);
   }

@@ -19,7 +19,8 @@ constexpr std::array<Block, 6> blocks = {
 
 NodeId inverted_residual(const GraphBuilder& graph, NodeId x, const Block& block) {
   const bool residual = graph.shape(x).channels == block.outputs;
-  const NodeId shortcut = residual && block.stride != Extent{} ? graph.add(op::Pool{true, {3, 3}, block.stride, {1, 1}}, {x}) : x;
+  const NodeId shortcut =
+      residual && block.stride != Extent{} ? graph.add(op::Pool{true, {3, 3}, block.stride, {1, 1}}, {x}) : x;
   NodeId y = graph.conv_norm_relu(x, {block.expanded});
   y = graph.conv_norm_relu(y, {.filters = block.expanded, .kernel = {3, 3}, .stride = block.stride, .depthwise = true});
   y = graph.batch_norm(graph.conv(y, {block.outputs}));
@@ -35,7 +36,8 @@ void cp_mobile(const GraphBuilder& graph, NodeId input, const NetworkOptions& op
   x = stem.conv_norm_relu(x, {scaled(32), {3, 3}, {2, 2}});
   Index number = 0;
   for (const Block& block : blocks) {
-    x = inverted_residual(graph.scope("block", ++number), x, {scaled(block.expanded), scaled(block.outputs), block.stride});
+    x = inverted_residual(graph.scope("block", ++number), x,
+                          {scaled(block.expanded), scaled(block.outputs), block.stride});
   }
   const GraphBuilder head = graph.scope("head");
   head.global_average(head.batch_norm(head.conv(x, {classes})));

@@ -1,4 +1,5 @@
-// Jiang, Yang, Xie, Zou and Wang's dual-path CNN with band interaction. docs/networks.md says which details are inferred.
+// Jiang, Yang, Xie, Zou and Wang's dual-path CNN with band interaction. docs/networks.md says which details are
+// inferred.
 
 #include <array>
 
@@ -59,14 +60,16 @@ void dcnn_bi(const GraphBuilder& graph, NodeId input, const NetworkOptions& opti
     throw InputError("dcnn-bi halves its bands four times, so front_end.n_mels = {} must be a multiple of 16",
                      graph.shape(input).height);
   }
-  Bands bands = on_each(graph, split(graph, input), [](const GraphBuilder& path, NodeId x) { return path.batch_norm(x); });
+  Bands bands =
+      on_each(graph, split(graph, input), [](const GraphBuilder& path, NodeId x) { return path.batch_norm(x); });
   constexpr std::array<Extent, 3> pools = {{{2, 4}, {2, 2}, {2, 2}}};
   for (Index stage = 0; stage < 3; ++stage) {
     bands = alpha_stage(graph.scope("alpha", stage + 1), bands, options.width << stage, pools[stage], options.bi_alpha);
   }
   if (options.bi_beta) bands = bi_beta(graph.scope("bi_beta"), bands);
   const Index wide = 8 * options.width;
-  bands = on_each(graph.scope("beta"), bands, [&](const GraphBuilder& path, NodeId x) { return two_convs(path, x, wide); });
+  bands =
+      on_each(graph.scope("beta"), bands, [&](const GraphBuilder& path, NodeId x) { return two_convs(path, x, wide); });
   NodeId f = join(graph, bands);
   if (options.bi_gamma) f = bi_gamma(graph.scope("bi_gamma"), f);
   const GraphBuilder gamma = graph.scope("gamma");

@@ -20,7 +20,8 @@ class ConvTraining {
  public:
   virtual ~ConvTraining() = default;
 
-  virtual void forward(const float* weights, const kernels::Image& in, const kernels::Image& out, const kernels::Finish& finish) = 0;
+  virtual void forward(const float* weights, const kernels::Image& in, const kernels::Image& out,
+                       const kernels::Finish& finish) = 0;
 
   /// `in_gradient` is packed, or has no data if it is not wanted.
   virtual void backward(const float* weights, const kernels::Image& in, const OutputGradient& gradient,

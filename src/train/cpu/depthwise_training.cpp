@@ -21,8 +21,8 @@ class DepthwiseTraining : public ConvTraining {
   void forward(const float* weights, const Image& in, const Image& out, const kernels::Finish& finish) override {
     kernels::transpose(weights, taps, in.channels, taps, kernel_.data(), in.channels);
     Shards(in.count).run([&](const Shard& shard) {
-      kernels::depthwise(in.samples(shard.first, shard.count), geometry_.rows, geometry_.columns, kernel_.data(), finish.bias,
-                         finish.slope, out.samples(shard.first, shard.count));
+      kernels::depthwise(in.samples(shard.first, shard.count), geometry_.rows, geometry_.columns, kernel_.data(),
+                         finish.bias, finish.slope, out.samples(shard.first, shard.count));
     });
   }
 
@@ -36,7 +36,8 @@ class DepthwiseTraining : public ConvTraining {
     shards.run([&](const Shard& shard) {
       for (Index n = shard.first; n < shard.first + shard.count; ++n) {
         Image given = gradient.image.samples(n, 1);
-        kernels::depthwise_weight_gradient(in.samples(n, 1), geometry_.rows, geometry_.columns, given, sums_.data() + shard.number * room);
+        kernels::depthwise_weight_gradient(in.samples(n, 1), geometry_.rows, geometry_.columns, given,
+                                           sums_.data() + shard.number * room);
         if (!in_gradient.data) continue;
         if (geometry_.is_strided()) {
           const Image spread = packed_image(thread_scratch(geometry_.in.size()), 1, geometry_.in);

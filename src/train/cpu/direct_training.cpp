@@ -27,7 +27,8 @@ class DirectTraining : public ConvTraining {
     conv_.set_weights(weights);
     Shards(in.count).run([&](const Shard& shard) {
       for_each_part(shard, [&](Index first, Index count) {
-        conv_.run(in.samples(first, count), out.samples(first, count), {finish.bias, nullptr, finish.slope}, thread_scratch(conv_.scratch_size()));
+        conv_.run(in.samples(first, count), out.samples(first, count), {finish.bias, nullptr, finish.slope},
+                  thread_scratch(conv_.scratch_size()));
       });
     });
   }
@@ -52,7 +53,8 @@ class DirectTraining : public ConvTraining {
           return;
         }
         for (Index n = 0; n < count; ++n) {
-          backward_sample(in.samples(first + n, 1), gradient.image.samples(first + n, 1), sums, to.data ? to.samples(n, 1) : to);
+          backward_sample(in.samples(first + n, 1), gradient.image.samples(first + n, 1), sums,
+                          to.data ? to.samples(n, 1) : to);
         }
       });
     });
@@ -62,7 +64,8 @@ class DirectTraining : public ConvTraining {
                          (taps == 1 ? weight_gradient : reordered_.data()) + tap * in.channels, depth_);
     }
     for (Index f = 0; f < filters && taps > 1; ++f) {
-      kernels::transpose(reordered_.data() + f * depth_, in.channels, taps, in.channels, weight_gradient + f * depth_, taps);
+      kernels::transpose(reordered_.data() + f * depth_, in.channels, taps, in.channels, weight_gradient + f * depth_,
+                         taps);
     }
   }
 
@@ -82,12 +85,16 @@ class DirectTraining : public ConvTraining {
       const Index cells = std::min(cells_at_once, in.cells() - first);
       const float* given = gradient.data + first * gradient.channels;
       if (in_gradient.data) {
-        kernels::multiply({.rows = cells, .depth = gradient.channels, .columns = in.channels,
+        kernels::multiply({.rows = cells,
+                           .depth = gradient.channels,
+                           .columns = in.channels,
                            .a = {given, gradient.channels},
                            .b = {reordered_.data(), depth_, panel},
                            .c = {in_gradient.data + first * in.channels, in.channels}});
       }
-      kernels::multiply({.rows = in.channels, .depth = cells, .columns = gradient.channels,
+      kernels::multiply({.rows = in.channels,
+                         .depth = cells,
+                         .columns = gradient.channels,
                          .a = {in.data + first * in.column_stride, 1, in.column_stride},
                          .b = {given, gradient.channels, panel},
                          .c = {sums, gradient.channels},
@@ -100,14 +107,19 @@ class DirectTraining : public ConvTraining {
     const kernels::Slide columns = geometry_.columns;
     const Index panel = kernels::panel_width(false);
     const Shape reach = geometry_.padded();
-    const Shape room{in.channels, std::max(reach.height, rows.pad + in.height), std::max(reach.width, columns.pad + in.width)};
+    const Shape room{in.channels, std::max(reach.height, rows.pad + in.height),
+                     std::max(reach.width, columns.pad + in.width)};
     const Image padded = packed_image(thread_scratch(room.size()), 1, room);
     kernels::pad(in, rows.pad, columns.pad, padded);
     const Index band = ceil_div(2 * cells_at_once, gradient.width);
     for (Index y = 0; y < gradient.height; y += band) {
-      kernels::multiply({.rows = run_, .depth = gradient.width, .columns = gradient.channels,
-                         .runs = std::min(band, gradient.height - y), .batches = rows.size,
-                         .a = {padded.at(0, y * rows.stride, 0), 1, columns.stride * in.channels, rows.stride * padded.row_stride, 0, padded.row_stride},
+      kernels::multiply({.rows = run_,
+                         .depth = gradient.width,
+                         .columns = gradient.channels,
+                         .runs = std::min(band, gradient.height - y),
+                         .batches = rows.size,
+                         .a = {padded.at(0, y * rows.stride, 0), 1, columns.stride * in.channels,
+                               rows.stride * padded.row_stride, 0, padded.row_stride},
                          .b = {gradient.at(0, y, 0), gradient.channels, panel},
                          .c = {sums, gradient.channels, 0, run_ * gradient.channels},
                          .addend = sums});
@@ -120,7 +132,10 @@ class DirectTraining : public ConvTraining {
     for (Index y = 0; y < gradient.height; y += 6) {
       for (Index row = 0; row < rows.size; ++row) {
         float* corner = padded.at(0, y * rows.stride + row, 0);
-        kernels::multiply({.rows = std::min<Index>(6, gradient.height - y), .depth = gradient.channels, .columns = run_, .batches = gradient.width,
+        kernels::multiply({.rows = std::min<Index>(6, gradient.height - y),
+                           .depth = gradient.channels,
+                           .columns = run_,
+                           .batches = gradient.width,
                            .a = {.data = gradient.at(0, y, 0), .row = gradient.row_stride, .batch = gradient.channels},
                            .b = {reordered_.data() + row * run_, depth_, panel},
                            .c = {corner, rows.stride * padded.row_stride, 0, columns.stride * in.channels},
@@ -141,6 +156,8 @@ class DirectTraining : public ConvTraining {
 
 }  // namespace
 
-std::unique_ptr<ConvTraining> direct_training(const ConvGeometry& geometry) { return std::make_unique<DirectTraining>(geometry); }
+std::unique_ptr<ConvTraining> direct_training(const ConvGeometry& geometry) {
+  return std::make_unique<DirectTraining>(geometry);
+}
 
 }  // namespace soundmark

@@ -9,7 +9,8 @@ using kernels::Image;
 
 /// Two sums for each channel. They are taken for each sample and then added in double precision, which keeps them exact
 /// and the same for any number of threads.
-std::vector<std::pair<float, float>> sum_samples(const Image& x, const std::function<void(Index, float*, float*)>& add_sample) {
+std::vector<std::pair<float, float>> sum_samples(const Image& x,
+                                                 const std::function<void(Index, float*, float*)>& add_sample) {
   const Index room = Scratch::room(x.channels);
   const Buffer parts(2 * room * x.count);
   // Last to first: the pass before this one has just left the last samples in the cache, and the next wants the first.
@@ -47,10 +48,12 @@ kernels::Norm NormTraining::sample(Index n) const {
   return own;
 }
 
-void NormTraining::forward(const float* weight, const float* bias, float epsilon, float* running_mean, float* running_var, const Image& out) {
+void NormTraining::forward(const float* weight, const float* bias, float epsilon, float* running_mean,
+                           float* running_var, const Image& out) {
   const Image& x = norm_.x;
   const float* centre = x.at(0, x.height / 2, x.width / 2);
-  const auto sums = sum_samples(x, [&](Index n, float* sum, float* squares) { kernels::norm_moments(x.samples(n, 1), centre, sum, squares); });
+  const auto sums = sum_samples(
+      x, [&](Index n, float* sum, float* squares) { kernels::norm_moments(x.samples(n, 1), centre, sum, squares); });
   for (Index c = 0; c < x.channels; ++c) {
     const Moments moments{centre[c], sums[c].first, sums[c].second, static_cast<float>(x.cells())};
     moments.update(running_mean[c], running_var[c]);
@@ -62,8 +65,8 @@ void NormTraining::forward(const float* weight, const float* bias, float epsilon
   for_each_sample(x.count, [&](Index n) { kernels::norm_forward(sample(n), out.samples(n, 1)); });
 }
 
-void NormTraining::backward(const Image& gradient, float* weight_gradient, float* bias_gradient, const Image& x_gradient,
-                            const Image& addend_gradient) const {
+void NormTraining::backward(const Image& gradient, float* weight_gradient, float* bias_gradient,
+                            const Image& x_gradient, const Image& addend_gradient) const {
   const Image& x = norm_.x;
   const auto sums = sum_samples(x, [&](Index n, float* sum, float* products) {
     kernels::norm_gradient_sums(sample(n), gradient.samples(n, 1), means_.data(), sum, products);

@@ -13,7 +13,8 @@ class NormTraining {
   /// The images of `norm` must outlive this. Its scale and shift are set by `forward`.
   explicit NormTraining(const kernels::Norm& norm) : norm_(norm) {}
 
-  void forward(const float* weight, const float* bias, float epsilon, float* running_mean, float* running_var, const kernels::Image& out);
+  void forward(const float* weight, const float* bias, float epsilon, float* running_mean, float* running_var,
+               const kernels::Image& out);
 
   void backward(const kernels::Image& gradient, float* weight_gradient, float* bias_gradient,
                 const kernels::Image& x_gradient, const kernels::Image& addend_gradient) const;

@@ -21,7 +21,9 @@ float* thread_scratch(Index size) {
 
 void sum_runs(float* runs, Index count, Index size) {
   at::parallel_for(0, size, 1 << 14, [&](Index begin, Index end) {
-    const auto part = [&](Index run) { return kernels::Image::packed(runs + run * size + begin, 1, 1, 1, end - begin); };
+    const auto part = [&](Index run) {
+      return kernels::Image::packed(runs + run * size + begin, 1, 1, 1, end - begin);
+    };
     for (Index run = 1; run < count; ++run) kernels::add(part(0), part(run), part(0));
   });
 }

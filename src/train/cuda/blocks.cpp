@@ -19,7 +19,9 @@ cudaStream_t stream() { return c10::cuda::getCurrentCUDAStream(); }
 
 int narrow(Index value) { return static_cast<int>(value); }
 Pair pair_of(Extent extent) { return {narrow(extent.height), narrow(extent.width)}; }
-Dims dims(Index count, Index height, Index width, Index channels) { return {narrow(count), narrow(height), narrow(width), narrow(channels)}; }
+Dims dims(Index count, Index height, Index width, Index channels) {
+  return {narrow(count), narrow(height), narrow(width), narrow(channels)};
+}
 Dims dims_of(const at::Tensor& x) { return dims(x.size(0), x.size(2), x.size(3), x.size(1)); }
 Index size_of(const Dims& d) { return Index{d.count} * d.height * d.width * d.channels; }
 
@@ -30,7 +32,9 @@ at::Tensor new_image(const Dims& d, const at::Tensor& like) {
   return at::empty({d.count, d.channels, d.height, d.width}, like.options(), at::MemoryFormat::ChannelsLast);
 }
 
-at::Tensor new_sums(at::IntArrayRef sizes, const at::Tensor& like) { return at::zeros(sizes, like.options().dtype(at::kFloat)); }
+at::Tensor new_sums(at::IntArrayRef sizes, const at::Tensor& like) {
+  return at::zeros(sizes, like.options().dtype(at::kFloat));
+}
 
 /// The values of `x` without its history, packed with channels last, and aligned for loads of eight.
 at::Tensor packed(const at::Tensor& x) {
@@ -86,22 +90,31 @@ at::Tensor finished(const Finish& finish, const at::Tensor& sums, const at::Tens
     const at::Tensor to_sums = new_image(finish.sums, out);
     if (out.numel() * finish.pool.height * finish.pool.width != to_sums.numel()) to_sums.zero_();
     const at::Tensor to_bias = new_sums({finish.out.channels}, out);
-    finish_backward(finish, address(packed(gradient)), address(out), winners.data_ptr<uint8_t>(), address(to_sums), floats(to_bias), stream());
+    finish_backward(finish, address(packed(gradient)), address(out), winners.data_ptr<uint8_t>(), address(to_sums),
+                    floats(to_bias), stream());
     return std::vector<at::Tensor>{to_sums, to_bias.to(out.scalar_type())};
   });
 }
 
+bool is_own_depthwise(const op::Conv& conv) {
+  return conv.kernel == Extent{3, 3} && conv.filters % 8 == 0 && conv.filters <= most_channels / 2 &&
+         std::max(conv.stride.height, conv.stride.width) <= 2;
+}
+
+/// Without weights, it averages.
 at::Tensor depthwise(const ConvGeometry& geometry, const at::Tensor& x, const at::Tensor& weight) {
   const at::Tensor in = packed(x);
-  const at::Tensor taps = weight.detach().contiguous();
+  const at::Tensor taps = weight.defined() ? weight.detach().contiguous() : weight;
   const Depthwise conv{dims_of(x), dims(x.size(0), geometry.out.height, geometry.out.width, x.size(1)),
                        pair_of({geometry.rows.stride, geometry.columns.stride}), address(taps)};
   const at::Tensor out = new_image(conv.out, x);
   depthwise_forward(conv, address(in), address(out), stream());
   return with_gradient(out, {x, weight}, [=](const at::Tensor& gradient) {
     const at::Tensor to_input = new_image(conv.in, in);
-    const at::Tensor to_weight = new_sums(taps.sizes(), in);
-    depthwise_backward(conv, address(in), address(packed(gradient)), address(to_input), floats(to_weight), stream());
+    Depthwise own = conv;
+    own.weights = address(taps);  // named here, so that the function keeps them
+    const at::Tensor to_weight = new_sums({in.size(1), 1, 3, 3}, in);
+    depthwise_backward(own, address(in), address(packed(gradient)), address(to_input), floats(to_weight), stream());
     return std::vector<at::Tensor>{to_input, to_weight.to(in.scalar_type())};
   });
 }
@@ -114,9 +127,8 @@ at::Tensor conv_block(const ConvBlock& block, const at::Tensor& x, const at::Ten
   const Folding folding = plan_folding(geometry, x.size(0));
   const bool odd = conv.kernel.height % 2 == 1 && conv.kernel.width % 2 == 1;
   const bool folds = !conv.depthwise && (!odd || x.size(1) < 8 || folding.phases.height > 1);
-  const bool own_depthwise = conv.kernel == Extent{3, 3} && conv.filters % 8 == 0 && conv.filters <= most_channels / 2 &&
-                             std::max(conv.stride.height, conv.stride.width) <= 2;
-  if ((conv.depthwise && !own_depthwise) || !fits_a_block(conv.filters) || block.pool.height * block.pool.width > 256 ||
+  if ((conv.depthwise && !is_own_depthwise(conv)) || !fits_a_block(conv.filters) ||
+      block.pool.height * block.pool.width > 256 ||
       std::max(size_of(folding.folded_in), size_of(folding.folded_out)) > most_values) {
     return {};
   }
@@ -127,30 +139,49 @@ at::Tensor conv_block(const ConvBlock& block, const at::Tensor& x, const at::Ten
     sums = at::conv2d(folded(folding, x, folding.folded_in, fold_input, unfold_input_gradient),
                       folded(folding, weight, folding.folded_weights, fold_weights, unfold_weight_gradient));
   } else {
-    sums = at::conv2d(x, weight, {}, {conv.stride.height, conv.stride.width}, {geometry.rows.pad, geometry.columns.pad});
+    sums =
+        at::conv2d(x, weight, {}, {conv.stride.height, conv.stride.width}, {geometry.rows.pad, geometry.columns.pad});
   }
   if (sums.size(1) == conv.filters && block.pool == Extent{} && block.slope == 1 && !bias.defined()) return sums;
-  const Dims out = dims(x.size(0), geometry.out.height / block.pool.height, geometry.out.width / block.pool.width, conv.filters);
-  return finished({dims_of(sums), folds ? folding.phases : Pair{}, pair_of(block.pool), out, static_cast<float>(block.slope)}, sums, bias);
+  const Dims out =
+      dims(x.size(0), geometry.out.height / block.pool.height, geometry.out.width / block.pool.width, conv.filters);
+  return finished(
+      {dims_of(sums), folds ? folding.phases : Pair{}, pair_of(block.pool), out, static_cast<float>(block.slope)}, sums,
+      bias);
 }
 
-at::Tensor norm_block(const NormBlock& block, const at::Tensor& x, const NormWeights& weights, const at::Tensor& addend) {
+at::Tensor pool(const op::Pool& pool, const at::Tensor& x) {
+  const op::Conv conv{x.size(1), pool.size, pool.stride};
+  if (!pool.average || pool.pad != Extent{1, 1} || !is_own_depthwise(conv) || x.numel() > most_values) return {};
+  return depthwise({conv, {x.size(1), x.size(2), x.size(3)}}, x, {});
+}
+
+at::Tensor norm_block(const NormBlock& block, const at::Tensor& x, const NormWeights& weights,
+                      const at::Tensor& addend) {
   const Index channels = x.size(1);
   if (!fits_a_block(channels) || x.numel() > most_values) return {};
   const at::Tensor in = packed(x);
   const at::Tensor added = packed(addend);
   // Rows 0 to 3 are for the two directions' sums, so that one kernel clears them all. The rest holds the channels.
   const at::Tensor table = new_sums({4 + sizeof(NormChannel) / sizeof(float), channels}, x);
-  const Norm norm{dims_of(x), pair_of(block.pool), static_cast<float>(block.slope), static_cast<float>(block.epsilon),
-                  address(in), address(added), reinterpret_cast<NormChannel*>(floats(table) + 4 * channels)};
-  const at::Tensor out = new_image(dims(x.size(0), x.size(2) / block.pool.height, x.size(3) / block.pool.width, channels), x);
-  norm_forward(norm, floats(weights.weight), floats(weights.bias), floats(weights.running_mean), floats(weights.running_var),
-               floats(table), address(out), stream());
+  const Norm norm{dims_of(x),
+                  pair_of(block.pool),
+                  static_cast<float>(block.slope),
+                  static_cast<float>(block.epsilon),
+                  address(in),
+                  address(added),
+                  reinterpret_cast<NormChannel*>(floats(table) + 4 * channels)};
+  const at::Tensor out =
+      new_image(dims(x.size(0), x.size(2) / block.pool.height, x.size(3) / block.pool.width, channels), x);
+  norm_forward(norm, floats(weights.weight), floats(weights.bias), floats(weights.running_mean),
+               floats(weights.running_var), floats(table), address(out), stream());
   const bool to_input = x.requires_grad() || addend.defined();
   return with_gradient(out, {x, weights.weight, weights.bias, addend}, [=](const at::Tensor& gradient) {
-    std::vector<at::Tensor> to = {to_input ? new_image(norm.dims, in) : at::Tensor(), at::empty({channels}, table.options()),
-                                  at::empty({channels}, table.options()), added.defined() ? new_image(norm.dims, in) : at::Tensor()};
-    norm_backward(norm, address(packed(gradient)), floats(table) + 2 * channels, floats(to[1]), floats(to[2]), address(to[0]), address(to[3]), stream());
+    std::vector<at::Tensor> to = {to_input ? new_image(norm.dims, in) : at::Tensor(),
+                                  at::empty({channels}, table.options()), at::empty({channels}, table.options()),
+                                  added.defined() ? new_image(norm.dims, in) : at::Tensor()};
+    norm_backward(norm, address(packed(gradient)), floats(table) + 2 * channels, floats(to[1]), floats(to[2]),
+                  address(to[0]), address(to[3]), stream());
     return to;
   });
 }

@@ -8,7 +8,10 @@ namespace soundmark::cuda {
 
 at::Tensor conv_block(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
 
+at::Tensor pool(const op::Pool& pool, const at::Tensor& x);
+
 /// In training only.
-at::Tensor norm_block(const NormBlock& block, const at::Tensor& x, const NormWeights& weights, const at::Tensor& addend);
+at::Tensor norm_block(const NormBlock& block, const at::Tensor& x, const NormWeights& weights,
+                      const at::Tensor& addend);
 
 }  // namespace soundmark::cuda

@@ -44,10 +44,13 @@ struct Place {
 __device__ inline Place place_of(int cell, const Dims& dims) {
   const auto row = static_cast<unsigned>(cell) / dims.width;
   const auto sample = row / dims.height;
-  return {static_cast<int>(sample), static_cast<int>(row - sample * dims.height), static_cast<int>(cell - row * dims.width)};
+  return {static_cast<int>(sample), static_cast<int>(row - sample * dims.height),
+          static_cast<int>(cell - row * dims.width)};
 }
 
-__device__ inline int cell_at(const Dims& dims, int sample, int y, int x) { return (sample * dims.height + y) * dims.width + x; }
+__device__ inline int cell_at(const Dims& dims, int sample, int y, int x) {
+  return (sample * dims.height + y) * dims.width + x;
+}
 
 /// One thread's N channels of images with `channels`.
 template <int N>
@@ -59,7 +62,8 @@ struct Walker {
         step(gridDim.x * blockDim.y) {}
 
   __device__ Floats<N> load(const void* image, int cell) const {
-    const auto pack = *reinterpret_cast<const Pack<Half, N>*>(static_cast<const Half*>(image) + cell * channels + channel);
+    const auto pack =
+        *reinterpret_cast<const Pack<Half, N>*>(static_cast<const Half*>(image) + cell * channels + channel);
     Floats<N> result;
 #pragma unroll
     for (int i = 0; i < N; ++i) result[i] = __bfloat162float(pack.values[i]);

@@ -49,7 +49,9 @@ class PlainCudaBackend : public Backend {
   }
 
  protected:
-  std::string card() const { return fmt::format("GPU {} ({})", int{device().index()}, at::cuda::getDeviceProperties(device().index())->name); }
+  std::string card() const {
+    return fmt::format("GPU {} ({})", int{device().index()}, at::cuda::getDeviceProperties(device().index())->name);
+  }
   c10::cuda::CUDAStream main_stream() const { return main_.current_stream(); }
 
  private:
@@ -64,14 +66,21 @@ class CudaBackend : public PlainCudaBackend {
   std::string name() const override { return card(); }
   at::ScalarType precision() const override { return at::kBFloat16; }
 
-  at::Tensor conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) override {
+  at::Tensor conv(const ConvBlock& block, const at::Tensor& x, const at::Tensor& weight,
+                  const at::Tensor& bias) override {
     const at::Tensor out = cuda::conv_block(block, x, weight, bias);
     return out.defined() ? out : Backend::conv(block, x, weight, bias);
   }
 
-  at::Tensor norm(const NormBlock& block, const at::Tensor& x, const NormWeights& weights, const at::Tensor& addend, bool training) override {
+  at::Tensor norm(const NormBlock& block, const at::Tensor& x, const NormWeights& weights, const at::Tensor& addend,
+                  bool training) override {
     const at::Tensor out = training ? cuda::norm_block(block, x, weights, addend) : at::Tensor();
     return out.defined() ? out : Backend::norm(block, x, weights, addend, training);
+  }
+
+  at::Tensor pool(const op::Pool& pool, const at::Tensor& x) override {
+    const at::Tensor out = cuda::pool(pool, x);
+    return out.defined() ? out : Backend::pool(pool, x);
   }
 
   void take_turn(const Turn& turn, const std::function<void()>& layer) override {
@@ -112,7 +121,8 @@ class CudaBackend : public PlainCudaBackend {
 std::unique_ptr<Backend> make_cuda_backend(const DeviceChoice& choice, Index local_rank, std::string& why_not) {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess || count == 0) {
-    why_not = fmt::format("no GPU can be used ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
+    why_not =
+        fmt::format("no GPU can be used ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
     return nullptr;
   }
   at::globalContext().lazyInitDevice(at::kCUDA);

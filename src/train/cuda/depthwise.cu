@@ -11,16 +11,23 @@ using Values = Floats<n>;
 /// The window of one thread in one image. Cells outside the image are zeros.
 struct Window {
   __device__ Window(const Walker<n>& walker, const void* data, const Dims& shape, int sample, int top)
-      : walker_(walker), data_(data), width_(shape.width), height_(shape.height), top_(top), corner_(cell_at(shape, sample, top, 0)) {}
+      : walker_(walker),
+        data_(data),
+        width_(shape.width),
+        height_(shape.height),
+        top_(top),
+        corner_(cell_at(shape, sample, top, 0)) {}
 
-  /// Moves one column on, so that `x` is the last.
+  /// Moves one column on, so that `x` is the last. It loads without branching, so that loads can be issued early.
   __device__ void take(int x) {
 #pragma unroll
     for (int i = 0; i < 3; ++i) {
       const bool inside = top_ + i >= 0 && top_ + i < height_ && x < width_;
+      const Values loaded = walker_.load(data_, inside ? corner_ + i * width_ + x : 0);
       taps[3 * i] = taps[3 * i + 1];
       taps[3 * i + 1] = taps[3 * i + 2];
-      taps[3 * i + 2] = inside ? walker_.load(data_, corner_ + i * width_ + x) : Values();
+#pragma unroll
+      for (int j = 0; j < n; ++j) taps[3 * i + 2][j] = inside ? loaded[j] : 0;
     }
   }
 
@@ -45,12 +52,14 @@ struct Window {
 __device__ void load_weights(const Walker<n>& walker, const void* weights, bool turned, Values (&taps)[9]) {
 #pragma unroll
   for (int i = 0; i < 9 * n; ++i) {
-    taps[i % 9][i / 9] = __bfloat162float(static_cast<const Half*>(weights)[(walker.channel + i / 9) * 9 + (turned ? 8 - i % 9 : i % 9)]);
+    const int at = (walker.channel + i / 9) * 9 + (turned ? 8 - i % 9 : i % 9);
+    taps[i % 9][i / 9] = weights ? __bfloat162float(static_cast<const Half*>(weights)[at]) : 1.0F / 9;
   }
 }
 
 template <int Stride>
-__global__ void __launch_bounds__(block_threads) forward_kernel(Depthwise conv, bool turned, const void* __restrict__ in, void* __restrict__ out) {
+__global__ void __launch_bounds__(block_threads)
+    forward_kernel(Depthwise conv, bool turned, const void* __restrict__ in, void* __restrict__ out) {
   const Walker<n> walker(conv.in.channels);
   Values weights[9];
   load_weights(walker, conv.weights, turned, weights);
@@ -68,7 +77,8 @@ __global__ void __launch_bounds__(block_threads) forward_kernel(Depthwise conv, 
 }
 
 template <int Stride>
-__global__ void __launch_bounds__(block_threads) weight_gradient_kernel(Depthwise conv, const void* in, const void* gradient, float* sums) {
+__global__ void __launch_bounds__(block_threads)
+    weight_gradient_kernel(Depthwise conv, const void* in, const void* gradient, float* sums) {
   const Walker<n> walker(conv.in.channels);
   Values own[9];
   for (int row = walker.first; row < conv.out.count * conv.out.height; row += walker.step) {
@@ -86,7 +96,8 @@ __global__ void __launch_bounds__(block_threads) weight_gradient_kernel(Depthwis
 }
 
 /// With a stride, each input cell gathers from the few output cells whose windows hold it.
-__global__ void __launch_bounds__(block_threads) strided_gradient_kernel(Depthwise conv, const void* __restrict__ gradient, void* __restrict__ in_gradient) {
+__global__ void __launch_bounds__(block_threads)
+    strided_gradient_kernel(Depthwise conv, const void* __restrict__ gradient, void* __restrict__ in_gradient) {
   const Walker<n> walker(conv.in.channels);
   Values weights[9];
   load_weights(walker, conv.weights, false, weights);
@@ -129,7 +140,8 @@ void depthwise_backward(const Depthwise& conv, const void* in, const void* gradi
                         float* weight_sums, cudaStream_t stream) {
   const dim3 threads = threads_for(conv.in);
   const auto to_weights = conv.stride.width == 1 ? weight_gradient_kernel<1> : weight_gradient_kernel<2>;
-  to_weights<<<blocks_over_rows(conv.out, most_blocks / 2), threads, 0, stream>>>(conv, in, gradient, weight_sums);
+  if (conv.weights)
+    to_weights<<<blocks_over_rows(conv.out, most_blocks), threads, 0, stream>>>(conv, in, gradient, weight_sums);
   const int blocks = blocks_over_rows(conv.in, 4 * most_blocks);
   if (conv.stride.height * conv.stride.width == 1) {
     forward_kernel<1><<<blocks, threads, 0, stream>>>(conv, true, gradient, in_gradient);

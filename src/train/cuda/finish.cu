@@ -3,8 +3,8 @@
 namespace soundmark::cuda {
 namespace {
 
-/// Calls visit(place in the pool, cell) for each cell of the sums that an output cell pools. Each phase of a folded cell
-/// counts as a cell.
+/// Calls visit(place in the pool, cell) for each cell of the sums that an output cell pools. Each phase of a folded
+/// cell counts as a cell.
 template <class Visit>
 __device__ void for_each_pooled(const Finish& f, int cell, const Visit& visit) {
   const Place place = place_of(cell, f.out);
@@ -15,13 +15,15 @@ __device__ void for_each_pooled(const Finish& f, int cell, const Visit& visit) {
       const unsigned x = place.x * f.pool.width + j;
       const unsigned column = x / f.phases.width;
       const int phase = (y - row * f.phases.height) * f.phases.width + x - column * f.phases.width;
-      visit(i * f.pool.width + j, cell_at(f.sums, place.sample, row, column) * f.phases.height * f.phases.width + phase);
+      visit(i * f.pool.width + j,
+            cell_at(f.sums, place.sample, row, column) * f.phases.height * f.phases.width + phase);
     }
   }
 }
 
 template <int N>
-__global__ void __launch_bounds__(block_threads) forward_kernel(Finish f, const void* sums, const void* bias, void* out, uint8_t* winners) {
+__global__ void __launch_bounds__(block_threads)
+    forward_kernel(Finish f, const void* sums, const void* bias, void* out, uint8_t* winners) {
   const Walker<N> walker(f.out.channels);
   const Floats<N> shift = bias ? walker.load(bias, 0) : Floats<N>();
   for (int cell = walker.first; cell < cells(f.out); cell += walker.step) {
@@ -45,7 +47,8 @@ __global__ void __launch_bounds__(block_threads) forward_kernel(Finish f, const 
 
 template <int N>
 __global__ void __launch_bounds__(block_threads)
-    backward_kernel(Finish f, const void* gradient, const void* out, const uint8_t* winners, void* sums_gradient, float* bias_sums) {
+    backward_kernel(Finish f, const void* gradient, const void* out, const uint8_t* winners, void* sums_gradient,
+                    float* bias_sums) {
   const Walker<N> walker(f.out.channels);
   Floats<N> total;
   for (int cell = walker.first; cell < cells(f.out); cell += walker.step) {
@@ -66,7 +69,8 @@ __global__ void __launch_bounds__(block_threads)
 
 }  // namespace
 
-void finish_forward(const Finish& finish, const void* sums, const void* bias, void* out, uint8_t* winners, cudaStream_t stream) {
+void finish_forward(const Finish& finish, const void* sums, const void* bias, void* out, uint8_t* winners,
+                    cudaStream_t stream) {
   launch_walkers(finish.out, [&](auto width, int blocks, dim3 threads) {
     forward_kernel<decltype(width)::value><<<4 * blocks, threads, 0, stream>>>(finish, sums, bias, out, winners);
   });
@@ -75,7 +79,8 @@ void finish_forward(const Finish& finish, const void* sums, const void* bias, vo
 void finish_backward(const Finish& finish, const void* gradient, const void* out, const uint8_t* winners,
                      void* sums_gradient, float* bias_sums, cudaStream_t stream) {
   launch_walkers(finish.out, [&](auto width, int blocks, dim3 threads) {
-    backward_kernel<decltype(width)::value><<<blocks, threads, 0, stream>>>(finish, gradient, out, winners, sums_gradient, bias_sums);
+    backward_kernel<decltype(width)::value>
+        <<<blocks, threads, 0, stream>>>(finish, gradient, out, winners, sums_gradient, bias_sums);
   });
 }
 

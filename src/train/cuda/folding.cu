@@ -24,7 +24,9 @@ __device__ int folded_index(const Folding& f, const Dims& dims, int sample, int 
   return cell_at(dims, sample, y / f.fold.height, x / f.fold.width) * dims.channels + part * f.in.channels + channel;
 }
 
-__device__ bool is_inside(const Dims& dims, int y, int x) { return y >= 0 && y < dims.height && x >= 0 && x < dims.width; }
+__device__ bool is_inside(const Dims& dims, int y, int x) {
+  return y >= 0 && y < dims.height && x >= 0 && x < dims.width;
+}
 
 /// A thread writes eight folded channels, which it reads in runs of N.
 template <int N>
@@ -40,7 +42,8 @@ __global__ void fold_input_kernel(Folding f, const Half* in, Half* folded) {
     const int y = place.y * f.fold.height + part.y - f.pad.height;
     const int x = place.x * f.fold.width + part.x - f.pad.width;
     if (part.y >= f.fold.height || !is_inside(f.in, y, x)) continue;
-    result.values[run] = *reinterpret_cast<const Pack<Half, N>*>(in + cell_at(f.in, place.sample, y, x) * f.in.channels + part.channel);
+    result.values[run] =
+        *reinterpret_cast<const Pack<Half, N>*>(in + cell_at(f.in, place.sample, y, x) * f.in.channels + part.channel);
   }
   reinterpret_cast<decltype(result)*>(folded)[i] = result;
 }
@@ -55,7 +58,8 @@ __global__ void unfold_input_kernel(Folding f, const Half* folded, Half* in) {
   const int x = place.x + f.pad.width;
   Pack<Half, N> result = {};
   if (is_inside(f.folded_in, y / f.fold.height, x / f.fold.width)) {
-    result = *reinterpret_cast<const Pack<Half, N>*>(folded + folded_index(f, f.folded_in, place.sample, y, x, i % packs * N));
+    result = *reinterpret_cast<const Pack<Half, N>*>(folded +
+                                                     folded_index(f, f.folded_in, place.sample, y, x, i % packs * N));
   }
   reinterpret_cast<Pack<Half, N>*>(in)[i] = result;
 }
@@ -69,7 +73,8 @@ __global__ void fold_weights_kernel(Folding f, const Half* weights, Half* folded
   const int y = place.y * f.fold.height + part.y - phase / f.phases.width * f.stride.height;
   const int x = place.x * f.fold.width + part.x - phase % f.phases.width * f.stride.width;
   const bool real = part.y < f.fold.height && is_inside(f.weights, y, x);
-  folded[i] = real ? weights[cell_at(f.weights, place.sample % f.weights.count, y, x) * f.in.channels + part.channel] : Half(0.0F);
+  folded[i] = real ? weights[cell_at(f.weights, place.sample % f.weights.count, y, x) * f.in.channels + part.channel]
+                   : Half(0.0F);
 }
 
 /// Each weight stands once in each phase.
@@ -81,7 +86,8 @@ __global__ void unfold_weights_kernel(Folding f, const Half* folded, Half* weigh
   for (int phase = 0; phase < f.phases.height * f.phases.width; ++phase) {
     const int y = place.y + phase / f.phases.width * f.stride.height;
     const int x = place.x + phase % f.phases.width * f.stride.width;
-    sum += __bfloat162float(folded[folded_index(f, f.folded_weights, phase * f.weights.count + place.sample, y, x, i % f.in.channels)]);
+    sum += __bfloat162float(
+        folded[folded_index(f, f.folded_weights, phase * f.weights.count + place.sample, y, x, i % f.in.channels)]);
   }
   weights[i] = __float2bfloat16(sum);
 }
@@ -95,7 +101,8 @@ void launch(void (*kernel)(Folding, const Half*, Half*), const Dims& dims, int p
 }  // namespace
 
 void fold_input(const Folding& folding, const void* in, void* folded, cudaStream_t stream) {
-  launch(folding.in.channels % 8 == 0 ? fold_input_kernel<8> : fold_input_kernel<1>, folding.folded_in, 8, folding, in, folded, stream);
+  launch(folding.in.channels % 8 == 0 ? fold_input_kernel<8> : fold_input_kernel<1>, folding.folded_in, 8, folding, in,
+         folded, stream);
 }
 
 void unfold_input_gradient(const Folding& folding, const void* folded, void* in, cudaStream_t stream) {

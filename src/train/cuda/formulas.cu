@@ -26,8 +26,8 @@ __global__ void uniform_kernel(const int64_t* keys, uint32_t salt, int count, fl
 
 void update(const Update& update, int64_t count, const float* gradients, float* weights, float* means, float* squares,
             void* compute, cudaStream_t stream) {
-  update_kernel<<<blocks_for(count), block_threads, 0, stream>>>(update, static_cast<int>(count), gradients, weights, means,
-                                                                 squares, static_cast<Half*>(compute));
+  update_kernel<<<blocks_for(count), block_threads, 0, stream>>>(update, static_cast<int>(count), gradients, weights,
+                                                                 means, squares, static_cast<Half*>(compute));
 }
 
 void fill_uniform(const int64_t* keys, int examples, uint32_t salt, int count, float* out, cudaStream_t stream) {

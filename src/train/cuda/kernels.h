@@ -15,7 +15,9 @@ namespace soundmark::cuda {
 constexpr int most_channels = 2048;
 
 /// Whether they can take `channels`: a thread takes eight if it can, and a block must span them all.
-constexpr bool fits_a_block(int64_t channels) { return channels <= (channels % 8 == 0 ? most_channels : most_channels / 8); }
+constexpr bool fits_a_block(int64_t channels) {
+  return channels <= (channels % 8 == 0 ? most_channels : most_channels / 8);
+}
 
 struct Dims {
   int count;
@@ -57,10 +59,11 @@ struct Depthwise {
   Dims in;
   Dims out;
   Pair stride;
-  const void* weights;
+  const void* weights;  ///< Null for an average pool.
 };
 
 void depthwise_forward(const Depthwise& conv, const void* in, void* out, cudaStream_t stream);
+/// `weight_sums` is not used without weights.
 void depthwise_backward(const Depthwise& conv, const void* in, const void* gradient, void* in_gradient,
                         float* weight_sums, cudaStream_t stream);
 
@@ -94,7 +97,8 @@ struct Finish {
 };
 
 /// `bias` may be null. `winners` has a byte for each value of `out`.
-void finish_forward(const Finish& finish, const void* sums, const void* bias, void* out, uint8_t* winners, cudaStream_t stream);
+void finish_forward(const Finish& finish, const void* sums, const void* bias, void* out, uint8_t* winners,
+                    cudaStream_t stream);
 
 /// Writes only those cells of `sums_gradient` that a pool covers.
 void finish_backward(const Finish& finish, const void* gradient, const void* out, const uint8_t* winners,

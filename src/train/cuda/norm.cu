@@ -112,7 +112,8 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <int N, bool Pooled>
-__global__ void __launch_bounds__(block_threads) gradient_sums_kernel(const __grid_constant__ Norm norm, const void* gradient, float* sums) {
+__global__ void __launch_bounds__(block_threads)
+    gradient_sums_kernel(const __grid_constant__ Norm norm, const void* gradient, float* sums) {
   NormWalker<N> walker(norm);
   walker.read_channels();
   Floats<N> sum;
@@ -179,7 +180,8 @@ void norm_backward(const Norm& norm, const void* gradient, float* sums, float* w
     const auto add_up = is_pooled(norm) ? gradient_sums_kernel<n, true> : gradient_sums_kernel<n, false>;
     const auto backward = is_pooled(norm) ? backward_kernel<n, true> : backward_kernel<n, false>;
     add_up<<<blocks, threads, 0, stream>>>(norm, gradient, sums);
-    backward<<<blocks, threads, 0, stream>>>(norm, gradient, sums, weight_gradient, bias_gradient, x_gradient, addend_gradient);
+    backward<<<blocks, threads, 0, stream>>>(norm, gradient, sums, weight_gradient, bias_gradient, x_gradient,
+                                             addend_gradient);
   });
 }
 
