@@ -39,6 +39,12 @@ clean:
 	@scripts/create_environment.sh $< $(@D)
 	@touch $@
 
+# The override lets it be made on a machine without a GPU, such as a cluster's login node.
+.env/cuda/.ready: environment.yml environments/cuda.sed
+	@mkdir -p .env && sed -f environments/cuda.sed $< > .env/cuda.yml
+	@CONDA_OVERRIDE_CUDA=13.0 scripts/create_environment.sh .env/cuda.yml $(@D)
+	@touch $@
+
 .env/%/.ready: environments/%.yml
 	@scripts/create_environment.sh $< $(@D)
 	@touch $@

@@ -17,7 +17,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat libavcodec libavutil)
 
 if(SOUNDMARK_TRAINER)
-  find_package(Torch 2.11 REQUIRED)
+  find_package(Torch 2.10 REQUIRED)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   pkg_check_modules(MPI REQUIRED IMPORTED_TARGET ompi-c)
 endif()
