@@ -82,7 +82,7 @@ void compare_all(bool dual_path) {
     chain.take<op::BatchNorm>();
     chain.take<op::LeakyRelu>();
     const auto* pool = chain.take<op::Pool>();
-    compare(geometry, pool ? *pool : op::Pool{}, dual_path ? 1 : 10);
+    compare(geometry, pool != nullptr ? *pool : op::Pool{}, dual_path ? 1 : 10);
   }
 }
 

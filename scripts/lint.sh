@@ -17,9 +17,9 @@ ruff format --check --quiet
 ruff check --quiet
 mypy
 
-# Everything in the build, largest first. Clang finds the environment's C++ library through its compiler's place.
-sed -n "s|^ *\"file\": \"\($PWD/\(src\|tests\|benchmarks\)/.*\)\",\?$|\1|p" build/compile_commands.json |
-  xargs -d '\n' ls -S | xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+# Everything in the build. Clang must be told where the environment's C and C++ libraries are.
+find src tests benchmarks -name '*.cpp' -not -path '*/cuda/*' -print0 | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+  --extra-arg=-isystem"$PWD/.env/build/include" \
   --extra-arg=--sysroot="$PWD/.env/build/x86_64-conda-linux-gnu/sysroot" \
   --extra-arg=--gcc-install-dir="$(dirname "$(.env/build/bin/g++ -print-libgcc-file-name)")"
 echo "The linters found nothing."

@@ -22,6 +22,7 @@ Json value_of(const Fields::Target& target) {
 }
 
 double number_in(const Json& value, Range range) {
+  if (value.is_string() && parse_number(value.get<std::string>())) throw InputError("must be a number without quotes");
   if (!value.is_number() || !(value >= range.low && value <= range.high)) {
     throw InputError("must be a number from {} to {}", range.low, range.high);
   }

@@ -12,6 +12,13 @@
 #include "kernels/targets.h"
 
 namespace soundmark {
+namespace {
+
+CLI::Validator whole_numbers(Range range) {
+  return CLI::Range(static_cast<Index>(range.low), static_cast<Index>(range.high)).description("");
+}
+
+}  // namespace
 
 void Arguments::describe(const std::string& summary, const std::string& example) {
   app_.description(summary)->footer("Example:\n  " + example);
@@ -33,9 +40,7 @@ void Arguments::texts(const std::string& name, std::vector<std::string>& values,
 }
 
 void Arguments::number(const std::string& name, Index& value, Range range, const std::string& help) {
-  app_.add_option(name, value, help)
-      ->check(CLI::Range(Index(range.low), Index(range.high)).description(""))
-      ->capture_default_str();
+  app_.add_option(name, value, help)->check(whole_numbers(range))->capture_default_str();
 }
 
 void Arguments::number(const std::string& name, double& value, Range range, const std::string& help) {
@@ -49,7 +54,7 @@ void Arguments::number(const std::string& name, double& value, Range range, cons
 }
 
 void Arguments::number(const std::string& name, std::optional<Index>& value, Range range, const std::string& help) {
-  app_.add_option(name, value, help)->check(CLI::Range(Index(range.low), Index(range.high)).description(""));
+  app_.add_option(name, value, help)->check(whole_numbers(range));
 }
 
 void Arguments::choose(const std::string& name, const std::vector<std::string>& names,

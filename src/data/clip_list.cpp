@@ -125,7 +125,7 @@ std::string ClipList::name(const TableRow& row) const {
 }
 
 Path ClipList::audio_root() const {
-  const Path folder = path.parent_path();
+  Path folder = path.parent_path();
   const Path above = (folder / "..").lexically_normal();
   for (const Path& root : {folder, folder / "audio", above, above / "audio"}) {
     std::error_code ignored;

@@ -91,9 +91,9 @@ std::set<Index> distinct(const Dataset& dataset, const Selection& clips, Index C
 }
 
 std::string some_of(const std::vector<std::string>& names) {
-  const size_t shown = std::min<size_t>(names.size(), 8);
-  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + Index(shown), ", "),
-                     names.size() > shown ? ", ..." : "");
+  const Index shown = std::min<Index>(std::ssize(names), 8);
+  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
+                     std::ssize(names) > shown ? ", ..." : "");
 }
 
 void add_problems(const Dataset& dataset, const Fold& fold, std::vector<std::string>& problems) {

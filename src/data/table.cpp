@@ -62,9 +62,10 @@ class Parser {
     while (take(' ')) {
     }
     std::string value = take('"') ? quoted() : std::string();
-    const auto end = std::ranges::find_if(text_, [&](char c) { return c == separator_ || c == '\r' || c == '\n'; });
-    value.append(text_.begin(), end);
-    text_ = {end, text_.end()};
+    const auto is_end = [&](char c) { return c == separator_ || c == '\r' || c == '\n'; };
+    const Index length = std::ranges::find_if(text_, is_end) - text_.begin();
+    value += text_.substr(0, length);
+    text_.remove_prefix(length);
     const std::string_view trimmed = trim(value);
     return std::string(trimmed.substr(trimmed.starts_with('\'') && starts_formula(trimmed.substr(1)) ? 1 : 0));
   }

@@ -50,6 +50,7 @@ std::string name_key(std::string_view text) {
     const bool gap = c == ' ' || c == '_' || c == '-';
     if (!gap || !key.ends_with('_')) key += gap ? '_' : c;
   }
+  if (key.size() > 1 && key.ends_with('.')) key.pop_back();
   return key;
 }
 

@@ -1,5 +1,7 @@
 #include "kernels/targets.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/targets.cpp"
 #include <hwy/foreach_target.h>
@@ -36,13 +38,11 @@ std::vector<std::string> simd_targets() {
 }
 
 bool use_simd_target(std::string_view name) {
-  for (const int64_t target : runnable_targets()) {
-    if (name.empty() || name == hwy::TargetName(target)) {
-      hwy::SetSupportedTargetsForTest(target);
-      return true;
-    }
-  }
-  return false;
+  const auto is_named = [&](int64_t target) { return name.empty() || name == hwy::TargetName(target); };
+  const auto found = std::ranges::find_if(runnable_targets(), is_named);
+  if (found == runnable_targets().end()) return false;
+  hwy::SetSupportedTargetsForTest(*found);
+  return true;
 }
 
 }  // namespace soundmark::kernels

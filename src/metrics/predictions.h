@@ -31,7 +31,7 @@ struct Predictor {
            const std::function<void(Index, Prediction&)>& take) const;
 
   /// Adds a run over `clips` to `trials`, and returns the answers. `devices` are those that the model was trained on.
-  std::vector<Prediction> add_run(Trials& trials, const Run& run, const Selection& clips,
+  std::vector<Prediction> add_run(Trials& trials, const Run& added, const Selection& clips,
                                   const std::vector<std::string>& devices) const;
 
   const Classifier& classifier;

@@ -82,7 +82,7 @@ struct ShapeRule {
   }
 };
 
-bool takes(const Node& node, size_t inputs) {
+bool takes(const Node& node, Index inputs) {
   if (node.as<op::Input>()) return inputs == 0;
   if (node.as<op::Concat>()) return inputs >= 1 && inputs <= 64;
   return inputs == (node.as<op::Add>() || node.as<op::Multiply>() ? 2 : 1);
@@ -100,7 +100,7 @@ NodeId Graph::add(std::string name, Op op, std::vector<NodeId> inputs) {
     if (size() == most_nodes) throw InputError("a network may have {} layers", most_nodes);
     if (std::ranges::find(nodes_, node.name, &Node::name) != nodes_.end()) throw InputError("its name is taken");
     if (nodes_.empty() != (node.as<op::Input>() != nullptr)) throw InputError("the input must come first, and once");
-    if (!takes(node, node.inputs.size())) throw InputError("it cannot take {} inputs", node.inputs.size());
+    if (!takes(node, std::ssize(node.inputs))) throw InputError("it cannot take {} inputs", node.inputs.size());
     std::vector<Shape> shapes;
     for (const NodeId input : node.inputs) {
       if (input < 0 || input >= size()) throw InputError("its input {} does not come before it", input);

@@ -34,6 +34,7 @@ Json parse_toml(std::string_view text) {
 
 Recipe read_recipe(std::string_view text) {
   Json document = parse_toml(text);
+  if (document.empty()) throw InputError("it is empty; it needs at least a line such as base = \"default\"");
   const Json format = document.value("format", Json(recipe_format));
   if (format != recipe_format) {
     throw InputError("it has format {}, perhaps from a newer Soundmark; this one reads {}", format.dump(),

@@ -10,7 +10,7 @@ std::string printable(std::string_view text, bool keep_lines) {
   std::string result;
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
-    const bool control = (code < 0x20 || code == 0x7f) && !(keep_lines && c == '\n');
+    const bool control = (code < 0x20 || code == 0x7f) && (!keep_lines || c != '\n');
     result += control ? fmt::format("\\x{:02x}", code) : std::string(1, c);
   }
   return result;

@@ -85,14 +85,14 @@ class Planner {
 
   /// A step that maps the node's one input to its output.
   template <class Kernel>
-  void map(Kernel kernel, Index scratch = 0) {
+  void map(const Kernel& kernel, Index scratch = 0) {
     add_step([kernel, in = use(node().inputs[0]), out = make(id_)](const Run& r) { kernel(r[in], r[out], r.scratch); },
              scratch);
   }
 
   void lower(const op::Input& /*op*/) { make(id_); }
-  void lower(const op::Dropout& /*op*/) { throw std::logic_error("the network is not frozen"); }
-  void lower(const op::GroupDropout& /*op*/) { lower(op::Dropout{}); }
+  static void lower(const op::Dropout& /*op*/) { throw std::logic_error("the network is not frozen"); }
+  static void lower(const op::GroupDropout& /*op*/) { lower(op::Dropout{}); }
   void lower(const op::Dense& dense) { lower(op::Conv{.filters = dense.outputs, .bias = true}); }
 
   void lower(const op::Conv& conv) {

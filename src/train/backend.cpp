@@ -53,7 +53,7 @@ at::Tensor Backend::dense(const at::Tensor& x, const at::Tensor& weight, const a
 
 at::Tensor Backend::uniform(const at::Tensor& keys, Index salt, Index count) {
   const at::Tensor out = at::empty({keys.size(0), count});
-  const int64_t* key = keys.const_data_ptr<int64_t>();
+  const auto* key = keys.const_data_ptr<int64_t>();
   auto* values = out.data_ptr<float>();
   at::parallel_for(0, keys.size(0), 1 + 8192 / count, [&](Index begin, Index end) {
     for (Index n = begin; n < end; ++n) fill_uniform(key[n], salt, {values + n * count, static_cast<size_t>(count)});

@@ -79,7 +79,7 @@ struct Learner::State {
   }
 
   /// Through the host's memory, which any MPI can read.
-  void sum_over_team(const at::Tensor& tensor) {
+  void sum_over_team(const at::Tensor& tensor) const {
     if (team.size() == 1) return;
     const at::Tensor host =
         tensor.is_cpu() ? tensor : at::empty(tensor.sizes(), at::TensorOptions().pinned_memory(true)).copy_(tensor);
@@ -87,7 +87,7 @@ struct Learner::State {
     tensor.copy_(host, true);
   }
 
-  void share_statistics() {
+  void share_statistics() const {
     sum_over_team(parameters.statistics());
     parameters.statistics().div_(team.size());
   }

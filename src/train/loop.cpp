@@ -34,7 +34,8 @@ class Loop {
     while (now_.step < total && !schedule_.stops_early(now_.plateau)) {
       const double rate = schedule_.rate(now_.step, now_.plateau);
       const bool due = learner_.step(now_.step, optimizer_update(task_.recipe.training, now_.step, rate));
-      const bool epoch_ends = ++now_.step % learner_.steps_per_epoch() == 0 || now_.step == total;
+      ++now_.step;
+      const bool epoch_ends = now_.step % learner_.steps_per_epoch() == 0 || now_.step == total;
       if (!due && !epoch_ends) continue;
       collect();
       if (epoch_ends) end_epoch(rate);

@@ -24,7 +24,7 @@ Parameters::Parameters(const Graph& graph, const Backend& backend) {
   statistics_ = zeros(running);
 }
 
-at::Tensor Parameters::view(const at::Tensor& flat, const Slot& slot) const {
+at::Tensor Parameters::view(const at::Tensor& flat, const Slot& slot) {
   const std::vector<Index>& shape = slot.spec.shape;
   const at::Tensor run = flat.narrow(0, slot.offset, slot.spec.size());
   // cuDNN would otherwise reorder each kernel in every pass.

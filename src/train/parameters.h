@@ -36,7 +36,7 @@ class Parameters {
     bool full_precision;
   };
 
-  at::Tensor view(const at::Tensor& flat, const Slot& slot) const;
+  static at::Tensor view(const at::Tensor& flat, const Slot& slot);
   void for_each_part(bool with_optimizer,
                      const std::function<void(const std::string&, const at::Tensor&)>& visit) const;
 

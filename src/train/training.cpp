@@ -23,7 +23,8 @@ std::string job_fingerprint(const Dataset& dataset, const Job& job, Index ranks)
     for (const Path& response : find_audio(std::exchange(recipe.augment.microphones, {})))
       hash.add(hash_file(response));
   }
-  // Only the values count: help texts may change between releases.
+  // Checkpoints of earlier releases must still match, so a setting that is added later may count only where it is not
+  // at its default. tests/stored checks that.
   hash.add(fmt::format("{} {} {}", Fields::of(recipe).json_text(), job.channel, ranks));
   for (const Index i : job.clips) {
     const Clip& clip = dataset.clips[i];

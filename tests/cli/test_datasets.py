@@ -17,6 +17,7 @@ SAVED = {
     "no header": CLEAN.split("\n", 1)[1],
     "joined": CLEAN.replace("audio/c", "filename,label,location\naudio/c"),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
+    "full stop": CLEAN.replace("park,y", "Park.,y"),
     "spelling": CLEAN.replace("park,y", "Park ,y"),
 }
 
