@@ -15,6 +15,7 @@ Crops Crops::part(Index first, Index count) const {
 Sampler::Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, const SamplerOptions& options)
     : front_end_(front_end), stocks_(stocks), options_(options) {
   shuffle(0);
+  steps_per_epoch_ = ceil_div(std::ssize(order_), options_.batch_size);
 }
 
 void Sampler::shuffle(Index epoch) {

@@ -30,8 +30,8 @@ class Sampler {
   /// `front_end` and `stocks` must outlive the sampler.
   Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, const SamplerOptions& options);
 
-  /// An epoch's last batch is filled up from its first.
-  Index steps_per_epoch() const { return ceil_div(std::ssize(order_), options_.batch_size); }
+  /// An epoch's last batch is filled up from its first. This may be asked while another thread draws.
+  Index steps_per_epoch() const { return steps_per_epoch_; }
 
   /// Examples `first` to first + count - 1 of a step's batch.
   Crops draw(Index step, Index first, Index count);
@@ -44,6 +44,7 @@ class Sampler {
   SamplerOptions options_;
   std::vector<int32_t> order_;
   Index epoch_ = -1;
+  Index steps_per_epoch_ = 0;
 };
 
 /// Up to ten evenly spread segments from each take of the stocks from `first` on, for validation.

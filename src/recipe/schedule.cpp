@@ -11,14 +11,13 @@ double cosine(double progress) { return (1 + std::cos(std::numbers::pi * progres
 
 }  // namespace
 
-bool Plateau::record(double loss, const TrainingOptions& options) {
+void Plateau::record(double loss, const TrainingOptions& options) {
   if (loss < best_loss) {
     best_loss = loss;
     stalled_epochs = 0;
   } else if (++stalled_epochs % options.plateau_patience == 0) {
     factor = std::max(factor * options.plateau_factor, options.plateau_floor);
   }
-  return stalled_epochs == 0;
 }
 
 // n cycles of 2, 4, 8... epochs take 2^(n + 1) - 2. The nearest whole number of them is scaled to span the run, so

@@ -12,8 +12,8 @@ struct Plateau {
   Index stalled_epochs = 0;
   double factor = 1;
 
-  /// Takes an epoch's validation loss, and returns whether it is the best yet.
-  bool record(double loss, const TrainingOptions& options);
+  /// Takes an epoch's validation loss.
+  void record(double loss, const TrainingOptions& options);
 };
 
 /// The learning rate at each step of a run.

@@ -40,7 +40,8 @@ struct TrainingOptions {
     f.choice("schedule", &schedule, {"constant", "cosine", "restarts", "plateau"},
              "constant, cosine, restarts (cosines of 2, 4, 8... epochs) or plateau");
     f.add("warmup", &warmup, {0, 1}, "the share of the steps over which the rate rises from zero");
-    f.add("validation", &validation, {0, 0.5}, "the share of training locations held out; their best epoch is kept");
+    f.add("validation", &validation, {0, 0.5},
+          "the share of training locations held out; their most accurate epoch is kept");
     f.add("plateau_factor", &plateau_factor, {0.01, 1}, "plateau: multiplies the rate when validation loss stalls");
     f.add("plateau_patience", &plateau_patience, {1, 1e6},
           "plateau: epochs without a better loss that count as a stall");

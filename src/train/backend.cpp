@@ -44,7 +44,10 @@ at::Tensor Backend::pool(const op::Pool& pool, const at::Tensor& x) {
   const std::array size = {pool.size.height, pool.size.width};
   const std::array stride = {pool.stride.height, pool.stride.width};
   const std::array pad = {pool.pad.height, pool.pad.width};
-  return pool.average ? at::avg_pool2d(x, size, stride, pad) : at::max_pool2d(x, size, stride, pad);
+  if (!pool.average) return at::max_pool2d(x, size, stride, pad);
+  // With its own padding, LibTorch 2.11's CUDA kernel for channels-last images gives a wrong gradient.
+  const bool padded = pool.pad != Extent{0, 0};
+  return at::avg_pool2d(padded ? at::constant_pad_nd(x, {pad[1], pad[1], pad[0], pad[0]}) : x, size, stride);
 }
 
 at::Tensor Backend::dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) {

@@ -105,7 +105,12 @@ class Loop {
     epoch.validation_loss = loss;
     epoch.validation_instance_accuracy = right / static_cast<double>(validation_.size());
     epoch.validation_accuracy = static_cast<double>(clips_right) / static_cast<double>(clips.size());
-    if (now_.plateau.record(loss, task_.recipe.training)) now_.best = finite(learner_.save(false));
+    now_.plateau.record(loss, task_.recipe.training);
+    // Not by the loss: a few confident mistakes at one location make it lowest while the network has hardly learned.
+    const auto is_better = [&](const Epoch& earlier) {
+      return earlier.validation_instance_accuracy > epoch.validation_instance_accuracy;
+    };
+    if (std::ranges::none_of(now_.history, is_better)) now_.best = finite(learner_.save(false));
   }
 
   void end_epoch(double rate) {

@@ -96,8 +96,9 @@ def test_validation_keeps_the_best_epoch_and_stops_early(scenes, tmp_path):
     arguments = ["train", scenes, *QUICK, *PLATEAU, "--learning-rate=0.01"]
     run(*arguments, "-o", tmp_path / "stopped", "--epochs=200", "--set=training.stop_patience=4")
     history = read_rows(tmp_path / "stopped.history.csv")
-    best = 1 + np.argmin([float(row["validation_loss"]) for row in history])
-    assert len(history) == best + 4
+    assert len(history) == 1 + np.argmin([float(row["validation_loss"]) for row in history]) + 4
+    best = max((float(row["validation_instance_accuracy"]), int(row["epoch"])) for row in history)[1]
+    assert best < len(history)
     assert float(history[-1]["learning_rate"]) < 0.0075
     run(*arguments, "-o", tmp_path / "best", "--epochs", best)
     assert weight_difference(tmp_path / "stopped", tmp_path / "best") == 0
