@@ -58,6 +58,8 @@ void RecipeArguments::assign(Recipe& recipe) const {
 Recipe RecipeArguments::load() const {
   Recipe recipe = load_recipe(name);
   assign(recipe);
+  // The resolved recipe is written elsewhere, where a relative path would mean another folder.
+  if (std::string& folder = recipe.augment.microphones; !folder.empty()) folder = absolute(Path(folder));
   try {
     recipe.graph(2);
   } catch (const InputError& error) {

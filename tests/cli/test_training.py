@@ -83,6 +83,16 @@ def test_each_feature_augmentation_changes_training(scenes, tmp_path):
         assert weight_difference(tmp_path / "plain", tmp_path / setting) > 1e-4, setting
 
 
+def test_microphone_responses_are_found_again_from_the_resolved_recipe(scenes, tmp_path):
+    write_audio(tmp_path / "microphones/dull.wav", np.hanning(9))
+    arguments = ["train", scenes, *QUICK, "--steps=3"]
+    run(*arguments, "-o", "out/plain", cwd=tmp_path)
+    run(*arguments, "-o", "out/first", "--set=augment.microphones=microphones", cwd=tmp_path)
+    run("train", scenes, "-o", tmp_path / "again", "--recipe", tmp_path / "out/first.recipe.toml", "--device=cpu")
+    assert weight_difference(tmp_path / "out/first", tmp_path / "again") == 0
+    assert weight_difference(tmp_path / "out/first", tmp_path / "out/plain") > 0
+
+
 def test_the_pool_is_bounded(scenes, tmp_path):
     def cached_bytes(gigabytes):
         own = ["--cache", tmp_path / str(gigabytes), f"--set=augment.pool_gb={gigabytes}", "--overwrite"]

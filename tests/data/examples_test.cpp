@@ -1,4 +1,4 @@
-#include <map>
+#include <future>
 #include <set>
 
 #include "data/sampler.h"
@@ -40,6 +40,17 @@ TEST(Sampler, GivesTheSameExamplesInAnyOrderAndInParts) {
   Sampler second(front_end, stocks, {.batch_size = 4});
   second.draw(90, 0, 4);
   EXPECT_EQ(first.draw(7, 0, 4).part(2, 2).first_rows, second.draw(7, 2, 2).first_rows);
+}
+
+TEST(Sampler, KnowsAnEpochsLengthWhileAnotherThreadDraws) {
+  const FrontEndOptions front_end = three_resolutions();
+  const std::vector<Stock> stocks = some_stocks();
+  Sampler sampler(front_end, stocks, {.batch_size = 900, .crops = 100});
+  const auto drawing = std::async(std::launch::async, [&] {
+    for (Index step = 0; step < 2000; ++step) sampler.draw(step, 0, 1);
+  });
+  while (drawing.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    ASSERT_EQ(sampler.steps_per_epoch(), 1);
 }
 
 TEST(Sampler, StartsResolutionsTogetherUnlessToldOtherwise) {
