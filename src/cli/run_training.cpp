@@ -86,14 +86,20 @@ ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset
   Index steps = 0;
   Index tests = 0;
   for (const auto& [job, fold] : experiments) {
-    if (exists(history_path(job.output)))
-      report.histories.push_back(parse_history(read_file(history_path(job.output), most_table_bytes)));
-    if (exists(history_path(job.output)) && !report.histories.back().empty())
-      steps += static_cast<Index>(report.histories.back().back().step);
-    if (fold->test.empty()) continue;
+    const Path history_file = history_path(job.output);
+    const History history = exists(history_file) ? parse_history(read_file(history_file, most_table_bytes)) : History();
+    if (!history.empty()) {
+      steps += static_cast<Index>(history.back().step);
+      report.histories.push_back(history);
+    }
+    const Path answers = job.output.native() + ".predictions.tsv";
+    if (fold->test.empty()) {
+      remove(answers);  // those of a model that this one replaced
+      continue;
+    }
     const std::string table = test_model(load_model(job.output), *fold, {fold->number, job.recipe.training.seed},
                                          job.channel, trials, context);
-    write_file(job.output.native() + ".predictions.tsv", table);
+    write_file(answers, table);
     tests += std::ssize(fold->test);
   }
   if (tests > 0) report.trials = &trials;

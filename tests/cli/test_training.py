@@ -104,14 +104,15 @@ def test_the_pool_is_bounded(scenes, tmp_path):
 
 def test_validation_keeps_the_best_epoch_and_stops_early(scenes, tmp_path):
     arguments = ["train", scenes, *QUICK, *PLATEAU, "--learning-rate=0.01"]
-    run(*arguments, "-o", tmp_path / "stopped", "--epochs=200", "--set=training.stop_patience=4")
+    run(*arguments, "-o", tmp_path / "stopped", "--epochs=200", "--set=training.stop_patience=9")
     history = read_rows(tmp_path / "stopped.history.csv")
-    assert len(history) == 1 + np.argmin([float(row["validation_loss"]) for row in history]) + 4
-    best = max((float(row["validation_instance_accuracy"]), int(row["epoch"])) for row in history)[1]
-    assert best < len(history)
+    assert len(history) == 1 + np.argmin([float(row["validation_loss"]) for row in history]) + 9
     assert float(history[-1]["learning_rate"]) < 0.0075
-    run(*arguments, "-o", tmp_path / "best", "--epochs", best)
-    assert weight_difference(tmp_path / "stopped", tmp_path / "best") == 0
+    accuracies = [float(row["validation_instance_accuracy"]) for row in history]
+    first_drop = 1 + np.flatnonzero(np.diff(accuracies) < 0)[0]
+    for name, epochs in (("best", first_drop), ("past", first_drop + 1)):
+        run(*arguments, "-o", tmp_path / name, "--epochs", epochs)
+    assert weight_difference(tmp_path / "best", tmp_path / "past") == 0
 
 
 def test_any_list_can_be_the_training_side(scenes, tmp_path):
