@@ -81,6 +81,6 @@ def race(title: str, ours: Contestant, peers: dict[str, Peer], rounds: int) -> N
     medians = {name: statistics.median(values) for name, values in times.items()}
     own = medians.pop("ours")
     ranked = sorted(medians, key=medians.__getitem__)
-    others = ", ".join(f"{name} {medians[name]:.3g}" for name in ranked[1:])
+    others = ", ".join(f"{name} {medians[name]:.4g}" for name in ranked[1:])
     best = medians[ranked[0]]
-    print(f"| {title} | {own:.3g} | {best:.3g}, {ranked[0]} | {best / own:.1f}x | {others} |", flush=True)
+    print(f"| {title} | {own:.4g} | {best:.4g}, {ranked[0]} | {best / own:.1f}x | {others} |", flush=True)

@@ -34,7 +34,6 @@ struct Image {
   Image rows(Index first, Index size) const { return part(&Image::height, first * row_stride, size); }
   Image columns(Index first, Index size) const { return part(&Image::width, first * column_stride, size); }
   Image channel_range(Index first, Index size) const { return part(&Image::channels, first, size); }
-  Image transposed() const { return {data, count, width, height, channels, sample_stride, column_stride, row_stride}; }
 
  private:
   Image part(Index Image::* extent, Index offset, Index size) const {

@@ -1,5 +1,7 @@
 #include "metrics/history.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 
 namespace soundmark {

@@ -2,9 +2,8 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
-
-#include "data/table.h"
 
 namespace soundmark {
 

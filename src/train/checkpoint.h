@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/files.h"
 #include "metrics/history.h"
 #include "model/tensors.h"
 #include "recipe/schedule.h"
