@@ -72,7 +72,7 @@ void compare_all(bool dual_path) {
   std::set<std::string> seen;
   for (NodeId id = 0; id < graph.size(); ++id) {
     const auto* conv = graph[id].as<op::Conv>();
-    if (!conv || conv->kernel == Extent{}) continue;
+    if (conv == nullptr || conv->kernel == Extent{}) continue;
     const ConvGeometry geometry(*conv, graph.input_shape(graph[id]));
     const std::string title = fmt::format("{} to {} by {} x {}", shape_text(geometry.in), conv->filters,
                                           conv->kernel.height, conv->kernel.width);

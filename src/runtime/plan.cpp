@@ -39,7 +39,7 @@ class Planner {
   void build(ThreadPool& threads) {
     value_of_.assign(graph_.size(), -1);
     for (id_ = 0; id_ < graph_.size(); id_++) {
-      if (value_of_[id_] < 0) std::visit([this](const auto& op) { lower(op); }, node().op);
+      if (value_of_[id_] < 0) std::visit([this](const auto& op) { this->lower(op); }, node().op);
     }
     id_ = graph_.size() - 1;
     plan_.output_ = use(id_);
