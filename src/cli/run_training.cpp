@@ -24,12 +24,12 @@ std::vector<Fold> choose_folds(const TrainingRequest& request, Dataset& dataset,
   std::vector<Fold> folds = {{.train = dataset.all()}};
   if (request.every_fold) folds = request.data.folds(dataset, context);
   if (request.fold) folds = {request.data.fold(*request.fold, dataset, context)};
+  const Selection listed = request.train_list.empty() ? Selection() : select_listed(dataset, request.train_list);
   Selection used;
   for (Fold& fold : folds) {
     if (!request.train_list.empty()) {
       fold.train.clear();
-      std::ranges::set_difference(select_listed(dataset, request.train_list), fold.test,
-                                  std::back_inserter(fold.train));
+      std::ranges::set_difference(listed, fold.test, std::back_inserter(fold.train));
     }
     used.insert(used.end(), fold.train.begin(), fold.train.end());
     used.insert(used.end(), fold.test.begin(), fold.test.end());
@@ -64,7 +64,7 @@ Timing train_all(const TrainingRequest& request, const Dataset& dataset, const s
       std::min(available_threads(), ceil_div(std::thread::hardware_concurrency(), team.local_size()))));
   const Resources resources{threads, request.every_fold ? team.solo() : team, request.device, context.console};
   // Better now than after hours of training.
-  for (size_t i = 0; i < experiments.size() && request.every_fold; ++i) check_output(dataset, experiments[i].job, 1);
+  for (size_t i = 0; i < experiments.size() && request.every_fold; ++i) check_output(dataset, experiments[i].job);
   Timing timing;
   for (Index i = 0; i < std::ssize(experiments); ++i) {
     if (request.every_fold && i % team.size() != team.rank()) continue;

@@ -125,8 +125,8 @@ Path history_path(const Path& model) { return model.native() + ".history.csv"; }
 Path recipe_path(const Path& model) { return model.native() + ".recipe.toml"; }
 Path checkpoint_path(const Path& model) { return model.native() + ".checkpoint"; }
 
-void check_output(const Dataset& dataset, const Job& job, Index ranks) {
-  const std::string fingerprint = job_fingerprint(dataset, job, ranks);
+void check_output(const Dataset& dataset, const Job& job) {
+  const std::string fingerprint = job_fingerprint(dataset, job, 1);
   if (!load_own(job.output, load_model, fingerprint, job.overwrite)) {
     load_own(checkpoint_path(job.output), load_checkpoint, fingerprint, job.overwrite);
   }

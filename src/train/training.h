@@ -27,8 +27,8 @@ Path recipe_path(const Path& model);
 Path checkpoint_path(const Path& model);
 
 /// Throws Error if the job's output or checkpoint comes from other data or settings, and may not be overwritten.
-/// `ranks` is how many will train it together.
-void check_output(const Dataset& dataset, const Job& job, Index ranks);
+/// It is for a job that one process will train alone.
+void check_output(const Dataset& dataset, const Job& job);
 
 /// Trains a model, and writes it with its history and resolved recipe. It resumes from the job's checkpoint if there is
 /// one, and does nothing if the model is already there.
