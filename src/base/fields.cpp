@@ -85,7 +85,7 @@ Json typed_value(std::string_view text) {
 }  // namespace
 
 void Fields::add(std::string_view key, Target target, Range range, std::string_view help) {
-  fields_.push_back({std::string(key), std::move(target), range, std::string(help)});
+  fields_.push_back({std::string(key), std::move(target), range, std::string(help), later_});
 }
 
 Fields::Field& Fields::find(std::string_view key) {
@@ -113,7 +113,7 @@ void Fields::read(const Json& document, Missing missing) {
   std::vector<std::string> seen;
   read_section(document, "", seen);
   for (const Field& field : fields_) {
-    if (missing == Missing::refuse && std::ranges::find(seen, field.key) == seen.end()) {
+    if (missing == Missing::refuse && !field.later && std::ranges::find(seen, field.key) == seen.end()) {
       throw InputError("the setting '{}' is missing", field.key);
     }
   }
@@ -139,7 +139,14 @@ Json Fields::json() const {
   return document;
 }
 
-std::string Fields::json_text() const { return shown(json()); }
+std::string Fields::identity_beside(const Fields& defaults) const {
+  Fields counted;
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const Field& field = fields_[i];
+    if (!field.later || value_of(field.target) != value_of(defaults.fields_[i].target)) counted.fields_.push_back(field);
+  }
+  return shown(counted.json());
+}
 
 std::string Fields::toml() const {
   std::string text;

@@ -39,6 +39,18 @@ class Fields {
     return fields;
   }
 
+  /// The options as text for hashing. A setting that was added in a later release counts only where it is not at its
+  /// default, so that the hashes of earlier releases still match.
+  template <class Options>
+  static std::string identity(Options options) {
+    Options defaults;
+    return of(options).identity_beside(of(defaults));
+  }
+
+  /// Marks the fields that follow as newer than the first release. Their defaults must give that release's behaviour,
+  /// since documents may lack them.
+  void added_later() { later_ = true; }
+
   void add(std::string_view key, Target target, Range range = {}, std::string_view help = {});
 
   template <class Enum>
@@ -65,7 +77,6 @@ class Fields {
   void check();
 
   Json json() const;
-  std::string json_text() const;
 
   /// TOML with each field's help as a comment.
   std::string toml() const;
@@ -76,12 +87,15 @@ class Fields {
     Target target;
     Range range;
     std::string help;
+    bool later;
   };
 
+  std::string identity_beside(const Fields& defaults) const;
   Field& find(std::string_view key);
   void read_section(const Json& section, const std::string& prefix, std::vector<std::string>& seen);
 
   std::vector<Field> fields_;
+  bool later_ = false;
 };
 
 }  // namespace soundmark

@@ -19,6 +19,9 @@ struct AugmentOptions {
 
   // These change each example's features as it is drawn, in this order.
   double gain_db = 0;
+  double equaliser_db = 0;
+  double equaliser_chance = 0.5;
+  Index shift_mels = 0;
   double roll_s = 0;
   Index mask_mels = 0;
   Index mask_frames = 0;
@@ -43,6 +46,10 @@ struct AugmentOptions {
     f.add("mix_style_alpha", &mix_style_alpha, {0.01, 100}, "of the Beta distribution that blends them");
     f.add("mixup_alpha", &mixup_alpha, {0, 100}, "of the Beta distribution that blends examples and labels; 0 is off");
     f.add("noise", &noise, {0, 10}, "the deviation of Gaussian noise on the standardised features");
+    f.added_later();
+    f.add("equaliser_db", &equaliser_db, {0, 60}, "the typical size of a generated microphone's peaks and dips");
+    f.add("equaliser_chance", &equaliser_chance, {0, 1}, "the share of examples that pass through one");
+    f.add("shift_mels", &shift_mels, {0, 1024}, "move the spectrum up or down by up to this many bands");
   }
 };
 

@@ -19,7 +19,7 @@ std::string settings_key(FrontEndOptions options, Index channel) {
   options.standardise = {};
   options.segment_frames = options.segments = 0;
   options.vote = false;
-  return hash_text(fmt::format("{} {} {}", cache_version, channel, Fields::of(options).json_text())).substr(0, 16);
+  return hash_text(fmt::format("{} {} {}", cache_version, channel, Fields::identity(options))).substr(0, 16);
 }
 
 }  // namespace

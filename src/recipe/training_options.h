@@ -25,6 +25,7 @@ struct TrainingOptions {
   Index plateau_patience = 3;
   double plateau_floor = 0.5;
   Index stop_patience = 0;
+  double label_smoothing = 0;
 
   void declare(Fields& f) {
     f.add("seed", &seed, {0, 1e15}, "decides the first weights, the examples and their augmentation");
@@ -47,6 +48,8 @@ struct TrainingOptions {
           "plateau: epochs without a better loss that count as a stall");
     f.add("plateau_floor", &plateau_floor, {0, 1}, "plateau: the lowest rate, as a share of the first");
     f.add("stop_patience", &stop_patience, {0, 1e6}, "stop after this many epochs without a better loss; 0 is never");
+    f.added_later();
+    f.add("label_smoothing", &label_smoothing, {0, 0.9}, "the share of each target that is spread over all classes");
   }
 };
 

@@ -15,6 +15,27 @@ Draws::Mask draw_mask(Index widest, Index size, Random& random) {
   return {begin, begin + width};
 }
 
+/// Adds the response of an imaginary microphone, in decibels, to `bands`: a few resonances and notches, and a loss that
+/// grows towards each end.
+void add_microphone(double size_db, Random& random, std::vector<float>& bands) {
+  const auto add = [&](double centre, double width, double height_db, const auto& shape) {
+    const auto count = static_cast<double>(bands.size());
+    for (size_t i = 0; i < bands.size(); ++i) {
+      bands[i] += static_cast<float>(height_db * shape(((static_cast<double>(i) + 0.5) / count - centre) / width));
+    }
+  };
+  for (int i = 0; i < 4; ++i) {
+    const double centre = random.uniform();
+    const double width = random.uniform(0.03, 0.25);
+    add(centre, width, size_db * random.normal(), [](double x) { return 1 / (1 + x * x); });
+  }
+  for (const double end : {0.0, 1.0}) {
+    const double width = random.uniform(0.05, 0.4);
+    add(end, width, -size_db * random.uniform(0, 5),
+        [](double x) { return std::max(0.0, 1 - std::abs(x)) * (1 - std::abs(x)); });
+  }
+}
+
 }  // namespace
 
 Draws::Draws(const Recipe& recipe, Index step, Index example) {
@@ -23,8 +44,7 @@ Draws::Draws(const Recipe& recipe, Index step, Index example) {
   const Index frames = front_end.frames_per_segment();
   Random random("augment", {recipe.training.seed, step, example});
   key = static_cast<uint32_t>(random.bits());
-  gain = augment.gain_db * random.uniform(-1, 1) *
-         (front_end.scale == FrontEndOptions::Scale::db ? 1 : std::numbers::ln10 / 10);
+  gains.assign(front_end.n_mels, static_cast<float>(augment.gain_db * random.uniform(-1, 1)));
 
   // All channels turn by the same number of frames, so the longest hop sets the limit.
   Index hop = 1;
@@ -39,6 +59,14 @@ Draws::Draws(const Recipe& recipe, Index step, Index example) {
   if (Random("mix style", {recipe.training.seed, step}).chance(augment.mix_style))
     own_style = random.beta(augment.mix_style_alpha);
   if (augment.mixup_alpha > 0) own_share = random.beta(augment.mixup_alpha);
+
+  shift_mels = random.below(2 * augment.shift_mels + 1) - augment.shift_mels;
+  if (augment.equaliser_db > 0 && random.chance(augment.equaliser_chance)) {
+    add_microphone(augment.equaliser_db, random, gains);
+  }
+  if (front_end.scale == FrontEndOptions::Scale::ln) {
+    for (float& gain : gains) gain *= std::numbers::ln10_v<float> / 10;
+  }
 }
 
 }  // namespace soundmark

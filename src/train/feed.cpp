@@ -14,8 +14,8 @@ namespace soundmark {
 namespace {
 
 // The columns of an order.
-enum Integers : Index { key_column, roll_column, rows_column };
-enum Reals : Index { gain_column, style_column, mixup_column, masks_column };
+enum Integers : Index { key_column, roll_column, shift_column, rows_column };
+enum Reals : Index { style_column, mixup_column, gains_column };
 
 /// Dropout layers salt their streams with their node numbers, of which 0 is the input's.
 constexpr Index noise_salt = 0;
@@ -75,7 +75,7 @@ Feed::Order Feed::locate(const Crops& crops) const {
   Order order{.integers = host_tensor({crops.size(), rows_column + channels}, at::kLong)};
   auto* row = order.integers.data_ptr<int64_t>();
   for (Index i = 0; i < crops.size(); ++i, row += rows_column + channels) {
-    row[key_column] = row[roll_column] = 0;
+    std::fill_n(row, rows_column, 0);
     for (Index c = 0; c < channels; ++c) {
       row[rows_column + c] = resident_.defined() ? resident_rows_[crops.stocks[i]] + crops.first_rows[i * channels + c]
                                                  : (i * channels + c) * shape_.width;
@@ -98,23 +98,26 @@ Feed::Order Feed::prepare(Index step) {
   const Index classes = std::ssize(task_.model.labels);
   const Crops crops = sampler_.draw(step, first, batch);
   Order order = locate(crops);
-  order.reals = host_tensor({batch, masks_column + 4 * shape_.channels + classes}, at::kFloat);
+  order.reals = host_tensor({batch, gains_column + shape_.height + 4 * shape_.channels + classes}, at::kFloat);
   auto* integers = order.integers.data_ptr<int64_t>();
   auto* reals = order.reals.data_ptr<float>();
   for (Index i = 0; i < batch; ++i, integers += rows_column + shape_.channels) {
     const Draws draws(task_.recipe, step, first + i);
     integers[key_column] = draws.key;
     integers[roll_column] = draws.roll_frames;
-    for (const double value : {draws.gain, draws.own_style, draws.own_share}) *reals++ = static_cast<float>(value);
+    integers[shift_column] = draws.shift_mels;
+    for (const double value : {draws.own_style, draws.own_share}) *reals++ = static_cast<float>(value);
+    reals = std::ranges::copy(draws.gains, reals).out;
     for (const auto* masks : {&draws.band_masks, &draws.frame_masks}) {
       for (const Draws::Mask& run : *masks) {
         *reals++ = static_cast<float>(run.begin);
         *reals++ = static_cast<float>(run.end);
       }
     }
-    std::fill_n(reals, classes, 0.0F);
-    reals[task_.classes[crops.stocks[i]]] += static_cast<float>(draws.own_share);
-    reals[task_.classes[crops.stocks[partner_of(i, batch)]]] += static_cast<float>(1 - draws.own_share);
+    const double spread = task_.recipe.training.label_smoothing;
+    std::fill_n(reals, classes, static_cast<float>(spread / static_cast<double>(classes)));
+    reals[task_.classes[crops.stocks[i]]] += static_cast<float>((1 - spread) * draws.own_share);
+    reals[task_.classes[crops.stocks[partner_of(i, batch)]]] += static_cast<float>((1 - spread) * (1 - draws.own_share));
     reals += classes;
   }
   return order;
@@ -145,6 +148,12 @@ at::Tensor Feed::gather(const Order& order) const {
   return shift_.addcmul(x, scale_);
 }
 
+/// The band at the edge fills the places that are left.
+at::Tensor Feed::shift_bands(const at::Tensor& x) const {
+  const at::Tensor from = positions_.narrow(0, 0, shape_.height) + staged_.integers.narrow(1, shift_column, 1);
+  return x.gather(3, from.clamp(0, shape_.height - 1).view({-1, 1, 1, shape_.height}).expand_as(x));
+}
+
 at::Tensor Feed::mask(const at::Tensor& x, const at::Tensor& ends, Index dimension) const {
   const at::Tensor runs = ends.unflatten(1, {-1, 2});
   const at::Tensor places = positions_.narrow(0, 0, x.size(dimension));
@@ -169,10 +178,14 @@ at::Tensor Feed::network_input(const at::Tensor& x) const {
 Feed::Batch Feed::assemble() const {
   const AugmentOptions& augment = task_.recipe.augment;
   const at::Tensor& reals = staged_.reals;
+  const Index masks_column = gains_column + shape_.height;
   const Index ends = 2 * shape_.channels;
   const at::Tensor keys = staged_.integers.select(1, key_column).contiguous();
   at::Tensor x = gather(staged_);
-  if (augment.gain_db > 0) x.addcmul_(per_example(reals, gain_column), gain_scale_);
+  if (augment.shift_mels > 0) x = shift_bands(x);
+  if (augment.gain_db > 0 || augment.equaliser_db > 0) {
+    x.add_(reals.slice(1, gains_column, masks_column).unsqueeze(1).unsqueeze(2) * gain_scale_);
+  }
   if (augment.mask_mels > 0) x = mask(x, reals.narrow(1, masks_column, ends), 3);
   if (augment.mask_frames > 0) x = mask(x, reals.narrow(1, masks_column + ends, ends), 2);
   if (augment.mix_style > 0) x = mix_style(x, per_example(reals, style_column));

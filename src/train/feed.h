@@ -36,8 +36,8 @@ class Feed {
   /// All that varies from one batch to the next.
   struct Order {
     at::Tensor rows;      ///< Half floats, or undefined if the features are resident.
-    at::Tensor integers;  ///< For each example: key, roll, and the first row of each channel.
-    at::Tensor reals;     ///< For each example: gain, style and mixup shares, the masks' ends, and its targets.
+    at::Tensor integers;  ///< For each example: key, roll, shift, and the first row of each channel.
+    at::Tensor reals;     ///< For each example: style and mixup shares, gains, the masks' ends, and targets.
   };
 
   at::Tensor host_tensor(at::IntArrayRef sizes, at::ScalarType type) const;
@@ -45,6 +45,7 @@ class Feed {
   Order locate(const Crops& crops) const;
   Order prepare(Index step);
   at::Tensor gather(const Order& order) const;
+  at::Tensor shift_bands(const at::Tensor& x) const;
   at::Tensor mask(const at::Tensor& x, const at::Tensor& ends, Index dimension) const;
   at::Tensor mix_style(const at::Tensor& x, const at::Tensor& own_share) const;
   at::Tensor network_input(const at::Tensor& x) const;

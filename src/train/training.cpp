@@ -23,9 +23,7 @@ std::string job_fingerprint(const Dataset& dataset, const Job& job, Index ranks)
     for (const Path& response : find_audio(std::exchange(recipe.augment.microphones, {})))
       hash.add(hash_file(response));
   }
-  // Checkpoints of earlier releases must still match, so a setting that is added later may count only where it is not
-  // at its default. tests/stored checks that.
-  hash.add(fmt::format("{} {} {}", Fields::of(recipe).json_text(), job.channel, ranks));
+  hash.add(fmt::format("{} {} {}", Fields::identity(recipe), job.channel, ranks));
   for (const Index i : job.clips) {
     const Clip& clip = dataset.clips[i];
     hash.add(fmt::format("\n{}\t{}\t{}", clip.content, dataset.labels[clip.label],
