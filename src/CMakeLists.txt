@@ -18,20 +18,23 @@ soundmark_layer(runtime USES soundmark_model)
 target_compile_options(soundmark_dsp PRIVATE -O3)
 target_compile_options(soundmark_audio PRIVATE -O3)
 
-soundmark_layer(data USES soundmark_audio soundmark_model PRIVATE ${UTF8PROC_LIBRARY})
+soundmark_layer(data USES soundmark_audio soundmark_runtime PRIVATE ${UTF8PROC_LIBRARY})
 target_include_directories(soundmark_data SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
 
-soundmark_layer(metrics USES soundmark_data soundmark_runtime)
+soundmark_layer(metrics USES soundmark_data)
 
 soundmark_layer(recipe USES soundmark_data PRIVATE tomlplusplus::tomlplusplus)
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.toml)
 soundmark_embed(soundmark_recipe built_in_recipes ${recipes})
+file(GLOB studies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/studies/*.toml)
+soundmark_embed(soundmark_recipe built_in_studies ${studies})
 
-soundmark_layer(report USES soundmark_metrics PRIVATE pantor::inja PNG::PNG)
-soundmark_embed(soundmark_report report_templates ${CMAKE_CURRENT_SOURCE_DIR}/report/run_report.html)
+soundmark_layer(report USES soundmark_metrics soundmark_recipe PRIVATE pantor::inja PNG::PNG)
+file(GLOB templates CONFIGURE_DEPENDS report/templates/*)
+soundmark_embed(soundmark_report report_templates ${templates})
 
 soundmark_layer(cli USES soundmark_recipe soundmark_report PRIVATE CLI11::CLI11 indicators::indicators
-                EXCEPT launch_trainer run_training)
+                EXCEPT launch_trainer /trainer/)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS SOUNDMARK_VERSION="${PROJECT_VERSION}")
 
 # Nothing here is hot, and these files include the headers that are slowest to optimise.
@@ -44,7 +47,7 @@ soundmark_warnings(soundmark)
 set_target_properties(soundmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 if(SOUNDMARK_TRAINER)
-  soundmark_layer(train USES soundmark_metrics soundmark_recipe PRIVATE torch OpenMP::OpenMP_CXX PkgConfig::MPI
+  soundmark_layer(train USES soundmark_report PRIVATE torch OpenMP::OpenMP_CXX PkgConfig::MPI
                   EXCEPT /cuda/ no_cuda)
   if(TARGET torch_cuda)
     file(GLOB cuda_sources CONFIGURE_DEPENDS train/cuda/*.cpp train/cuda/*.cu)
@@ -57,7 +60,9 @@ if(SOUNDMARK_TRAINER)
   target_compile_definitions(soundmark_train PRIVATE AT_PER_OPERATOR_HEADERS OMPI_SKIP_MPICXX)
   set_source_files_properties(train/cpu/loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-ffp-contract=off")
 
-  add_executable(soundmark-train cli/run_training.cpp)
+  file(GLOB trainer_sources CONFIGURE_DEPENDS cli/trainer/*.cpp)
+  add_executable(soundmark-train ${trainer_sources})
+  target_compile_options(soundmark-train PRIVATE -O1)
   target_link_libraries(soundmark-train PRIVATE soundmark_cli soundmark_train)
   soundmark_warnings(soundmark-train)
   set_target_properties(soundmark-train PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/soundmark)

@@ -11,7 +11,7 @@
 namespace soundmark {
 namespace {
 
-void collect_audio(const Path& folder, std::vector<Path> above, std::vector<Path>& files) {
+void collect(const Path& folder, bool (*wanted)(const Path&), std::vector<Path> above, std::vector<Path>& files) {
   std::error_code error;
   above.push_back(canonical(folder, error));
   if (std::ranges::count(above, above.back()) > 1) return;
@@ -20,8 +20,8 @@ void collect_audio(const Path& folder, std::vector<Path> above, std::vector<Path
   for (const auto& entry : entries) {
     if (is_litter(entry.path())) continue;
     if (entry.is_directory(error)) {
-      collect_audio(entry.path(), above, files);
-    } else if (has_audio_extension(entry.path())) {
+      collect(entry.path(), wanted, above, files);
+    } else if (wanted(entry.path())) {
       files.push_back(entry.path());
     }
   }
@@ -43,12 +43,14 @@ bool is_litter(const Path& path) {
          name == "System Volume Information" || name == "lost+found";
 }
 
-std::vector<Path> find_audio(const Path& folder) {
+std::vector<Path> find_files(const Path& folder, bool (*wanted)(const Path&)) {
   std::vector<Path> files;
-  collect_audio(folder, {}, files);
+  collect(folder, wanted, {}, files);
   std::ranges::sort(files, {}, &Path::native);
   return files;
 }
+
+std::vector<Path> find_audio(const Path& folder) { return find_files(folder, has_audio_extension); }
 
 void write_wav(const Path& path, std::span<const float> samples, Index sample_rate) {
   std::string bytes;

@@ -13,7 +13,8 @@ bool has_audio_extension(const Path& path);
 /// Whether the name is one that operating systems leave among a user's files, such as .DS_Store, ._x.wav or __MACOSX.
 bool is_litter(const Path& path);
 
-/// The audio files in and below `folder`, sorted, without litter. Links are followed, but never in a circle.
+/// The files in and below `folder`, sorted, without litter. Links are followed, but never in a circle.
+std::vector<Path> find_files(const Path& folder, bool (*wanted)(const Path&));
 std::vector<Path> find_audio(const Path& folder);
 
 /// Writes mono 16-bit WAV. Samples beyond full scale are clipped.

@@ -62,6 +62,12 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+std::optional<double> parse_decimal(std::string_view text) {
+  std::string plain(text);
+  std::ranges::replace(plain, ',', '.');
+  return parse_number(plain);
+}
+
 std::string suggest(std::string_view word, std::span<const std::string> choices) {
   const std::string typed = lower(word.substr(0, 100));
   const auto distance = [&](const std::string& choice) {

@@ -20,8 +20,18 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// The finite number that is the whole of `text`.
 std::optional<double> parse_number(std::string_view text);
 
+/// The same with a decimal point or a decimal comma, for numbers that have no mark between thousands.
+std::optional<double> parse_decimal(std::string_view text);
+
 /// "did you mean 'x'?" if one of `choices` is close to `word`, or else the choices.
 std::string suggest(std::string_view word, std::span<const std::string> choices);
+
+template <class Map>
+std::vector<std::string> keys_of(const Map& map) {
+  std::vector<std::string> keys;
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
 
 /// The first `most` of `lines`, each indented on a line of its own, and how many are left out.
 std::string indented_list(std::span<const std::string> lines, size_t most = 20);

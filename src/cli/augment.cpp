@@ -30,8 +30,7 @@ class Augment : public Command {
   ExitStatus run(Context& context) override {
     const Recipe recipe = recipe_.load();
     const Index rate = recipe.front_end.sample_rate;
-    Dataset dataset{.source = "the command line"};
-    for (const std::string& file : audio_) dataset.clips.push_back({file});
+    Dataset dataset = unlabelled(audio_);
     fingerprint(dataset, dataset.all(), context.threads, context.console);
     const VariantMaker maker(dataset, recipe.augment, rate);
     const std::vector<Variant> variants = maker.plan(dataset.all(), std::vector<Index>(audio_.size(), 1));

@@ -66,6 +66,7 @@ class Command {
 
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> crossval_command();
+std::unique_ptr<Command> study_command();
 std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> score_command();

@@ -7,6 +7,7 @@
 #include "cli/shared_arguments.h"
 #include "dsp/front_end.h"
 #include "kernels/layout.h"
+#include "model/model_file.h"
 #include "report/evaluation_output.h"
 #include "report/npy.h"
 #include "report/picture.h"
@@ -81,7 +82,7 @@ class Features : public Command {
     if (!model_.empty()) {
       if (!recipe_.name.empty() || !recipe_.assignments.empty())
         throw UsageError("--model has its own settings, and takes no others");
-      return load_model(model_);
+      return load_ensemble(model_).members()[0];
     }
     if (recipe_.name.empty()) {
       Recipe plain;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/shared_arguments.h"
-#include "model/model.h"
+#include "model/model_file.h"
 #include "report/evaluation_output.h"
 
 namespace soundmark {
@@ -44,6 +44,8 @@ Json model_json(const Model& model) {
           {"sample_rate", model.front_end.sample_rate},
           {"window_s", model.front_end.window_s},
           {"segments", model.front_end.segments_per_window()},
+          {"temperature", model.calibration.temperature},
+          {"threshold", model.calibration.threshold},
           {"layers", layers}};
 }
 
@@ -76,10 +78,36 @@ std::string model_text(const Model& model) {
                                  with_commas(4 * cost.parameters), with_commas(2 * cost.parameters))},
       {"MACs",
        fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
+      {"Uncertain", model.calibration.threshold > 0 ? "below " + percent(model.calibration.threshold) : "never: it is not calibrated"},
       {"DCASE",
        fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
                    fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};
   return text_table(rows, 2) + '\n' + text_table(facts, 2);
+}
+
+/// An ensemble's sizes are the sums of its members'.
+Json ensemble_json(const Ensemble& ensemble) {
+  Json json = model_json(ensemble.members()[0]);
+  if (ensemble.members().size() == 1) return json;
+  for (const Model& member : ensemble.members()) json["members"].push_back(model_json(member));
+  for (const char* key : {"parameters", "macs", "macs_per_window", "bytes", "bytes_fp16"}) {
+    Index sum = 0;
+    for (const Json& member : json["members"]) sum += member[key].get<Index>();
+    json[key] = sum;
+  }
+  json.update({{"labels", ensemble.labels()},
+               {"threshold", ensemble.threshold()},
+               {"fits_dcase", json["bytes_fp16"] <= dcase_bytes && json["macs_per_window"] <= dcase_macs}});
+  for (const char* key : {"layers", "segments", "temperature"}) json.erase(key);
+  return json;
+}
+
+std::string ensemble_text(const Ensemble& ensemble) {
+  const std::vector<Model>& members = ensemble.members();
+  if (members.size() == 1) return model_text(members[0]);
+  std::string text;
+  for (size_t i = 0; i < members.size(); ++i) text += fmt::format("Member {} of {}\n{}\n", i + 1, members.size(), model_text(members[i]));
+  return text;
 }
 
 class Info : public Command {
@@ -93,29 +121,30 @@ class Info : public Command {
   }
 
   ExitStatus run(Context& context) override {
-    const Model model = load();
+    const Ensemble ensemble = load();
+    const Model& model = ensemble.members()[0];
     if (settings_) {
       context.console.result(context.json ? json_line({{"recipe", model.recipe}}) : printable(model.recipe, true));
     } else {
-      context.console.result(context.json ? json_line(model_json(model)) : model_text(model));
+      context.console.result(context.json ? json_line(ensemble_json(ensemble)) : ensemble_text(ensemble));
     }
     return exit_done;
   }
 
  private:
-  Model load() const {
+  Ensemble load() const {
     const Path path = recipe_.name;
     const bool is_recipe = std::ranges::count(recipe_names(), recipe_.name) > 0 ||
                            lower(path.extension().native()) == ".toml" ||
                            (!exists(path) && !path.has_extension() && !path.has_parent_path());
     if (!is_recipe) {
       if (!recipe_.assignments.empty()) throw UsageError("--set changes a recipe, not a trained model");
-      return load_model(path);
+      return load_ensemble(path);
     }
     const Recipe recipe = recipe_.load();
     Model model{.front_end = recipe.front_end, .graph = recipe.graph(classes_), .recipe = recipe.toml()};
     for (Index i = 1; i <= classes_; ++i) model.labels.push_back(fmt::format("class{}", i));
-    return model;
+    return Ensemble({model});
   }
 
   RecipeArguments recipe_{.name = {}};

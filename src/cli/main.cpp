@@ -95,7 +95,7 @@ void choose_simd_target() {
 
 int run(std::span<char*> command_line) {
   const std::array commands = {std::pair("train", train_command()),     std::pair("crossval", crossval_command()),
-                               std::pair("predict", predict_command()), std::pair("evaluate", evaluate_command()),
+                               std::pair("study", study_command()), std::pair("predict", predict_command()), std::pair("evaluate", evaluate_command()),
                                std::pair("score", score_command()),     std::pair("inspect", inspect_command()),
                                std::pair("info", info_command()),       std::pair("features", features_command()),
                                std::pair("augment", augment_command()), std::pair("synth", synth_command())};

@@ -8,18 +8,18 @@
 
 namespace soundmark {
 
-std::string test_model(const Model& model, const Fold& fold, const Run& run, Index channel, Trials& trials,
+std::string test_model(const Ensemble& model, const Fold& fold, const Run& run, Index channel, Trials& trials,
                        Context& context) {
-  const Classifier classifier(model, context.threads);
+  const Scorer scorer(model, context.threads);
   const size_t before = trials.outcomes.size();
   const std::vector<Prediction> predictions =
-      Predictor{classifier, channel, context.threads, context.console}.add_run(trials, run, fold.test, model.devices);
-  const PredictionWriter writer(PredictionFormat::dcase, model.labels);
+      Predictor{scorer, channel, context.threads, context.console}.add_run(trials, run, fold.test, model.devices());
+  const PredictionWriter writer(PredictionFormat::dcase, model.labels());
   std::string table = writer.header();
   for (size_t i = 0; i < predictions.size(); ++i) {
     const Clip& clip = trials.dataset->clips[fold.test[i]];
     if (predictions[i].error.empty()) {
-      table += writer.line(clip.name, predictions[i]);
+      table += writer.line(clip.title(), predictions[i]);
     } else {
       context.console.error(trials.dataset->place(clip) + predictions[i].error);
     }
@@ -33,8 +33,15 @@ std::string test_model(const Model& model, const Fold& fold, const Run& run, Ind
   return table;
 }
 
-void print_scores(const Trials& trials, const Json& extra, Context& context) {
-  const Evaluation evaluation = evaluate(trials);
+void warn_of_training_clips(const Ensemble& model, Dataset& dataset, const Selection& clips, Context& context) {
+  hash_clips(dataset, clips, context.threads);
+  Index known = 0;
+  for (const Model& member : model.members()) known = std::max(known, count_trained_on(member, dataset, clips));
+  if (known == 0) return;
+  context.console.warn(fmt::format("the model was trained on at least {} of these {} clips, so the scores flatter it", known, clips.size()));
+}
+
+void print_scores(const Trials& trials, const Evaluation& evaluation, const Json& extra, Context& context) {
   Json json = extra;
   json.update(evaluation_json(trials, evaluation));
   json["warnings"] = context.console.warnings();

@@ -32,9 +32,10 @@ class Score : public Command {
       context.console.warn(
           fmt::format("the answer '{}' is not a label of {}, so it is always wrong", trials.labels[i], truth_.data));
     }
+    const Evaluation evaluation = evaluate(trials);
     if (!output_.empty())
-      write_file(report_path, report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials}));
-    print_scores(trials, Json::object(), context);
+      write_file(report_path, report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials, &evaluation}));
+    print_scores(trials, evaluation, Json::object(), context);
     return exit_done;
   }
 

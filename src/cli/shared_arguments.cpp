@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "audio/audio_files.h"
 #include "audio/decoder.h"
 #include "base/error.h"
 #include "data/folds.h"
@@ -11,7 +12,8 @@
 namespace soundmark {
 
 void DataArguments::declare(Arguments& arguments, const std::string& name) {
-  arguments.text(name, data, "A DCASE folder, a table, a folder with meta.csv, or one with a subfolder for each class");
+  arguments.text(name, data, "A DCASE folder, a table, label tracks, or a folder with meta.csv or a subfolder for each class");
+  arguments.text("--audio", audio, "The folder of the recordings, if they are not with the table or the label tracks");
   arguments.number("--folds", fold_count, {2, 100},
                    "Make this many folds by location; 4 if the data set has none of its own");
   arguments.text("--file-column", columns.file, "The table's column of audio files");
@@ -19,9 +21,11 @@ void DataArguments::declare(Arguments& arguments, const std::string& name) {
   arguments.text("--group-column", columns.group, "Its column of locations, or none");
   arguments.text("--device-column", columns.device, "Its column of recording devices, or none");
   arguments.text("--fold-column", columns.fold, "Its column of folds, or none");
+  arguments.text("--start-column", columns.start, "Its column of the times at which stretches start, or none");
+  arguments.text("--end-column", columns.end, "Its column of the times at which they end, or none");
 }
 
-Dataset DataArguments::load(Context& context) const { return load_dataset(data, columns, context.console); }
+Dataset DataArguments::load(Context& context) const { return load_dataset(data, columns, context.console, audio); }
 
 std::vector<Fold> DataArguments::folds(Dataset& dataset, Context& context) const {
   if (!dataset.folds.empty() && !fold_count) return dataset.folds;
@@ -55,8 +59,9 @@ void RecipeArguments::assign(Recipe& recipe) const {
   }
 }
 
-Recipe RecipeArguments::load() const {
-  Recipe recipe = load_recipe(name);
+Recipe RecipeArguments::load() const { return apply(load_recipe(name)); }
+
+Recipe RecipeArguments::apply(Recipe recipe) const {
   assign(recipe);
   // The resolved recipe is written elsewhere, where a relative path would mean another folder.
   if (std::string& folder = recipe.augment.microphones; !folder.empty()) folder = absolute(Path(folder));
@@ -67,6 +72,22 @@ Recipe RecipeArguments::load() const {
     throw UsageError("{}", error.what());
   }
   return recipe;
+}
+
+std::vector<std::string> gather_audio(const std::vector<std::string>& given, Index& failures, Console& console) {
+  std::vector<std::string> files;
+  for (const std::string& name : given) {
+    try {
+      std::error_code ignored;
+      const std::vector<Path> own = is_directory(Path(name), ignored) ? find_audio(name) : std::vector<Path>{name};
+      if (own.empty()) throw InputError("{} holds no audio files", name);
+      files.insert(files.end(), own.begin(), own.end());
+    } catch (const InputError& error) {
+      console.error(error.what());
+      ++failures;
+    }
+  }
+  return files;
 }
 
 void declare_channel(Arguments& arguments, Index& channel) {

@@ -9,6 +9,7 @@
 namespace soundmark {
 
 constexpr Index usual_folds = 4;
+constexpr const char* model_help = "A trained model, or a folder of them as an ensemble";
 
 struct DataArguments {
   void declare(Arguments& arguments, const std::string& name = "DATA");
@@ -22,6 +23,7 @@ struct DataArguments {
   Fold fold(Index number, Dataset& dataset, Context& context) const;
 
   std::string data;
+  std::string audio;
   ColumnNames columns;
   std::optional<Index> fold_count;
 };
@@ -33,12 +35,18 @@ struct RecipeArguments {
   /// The recipe with the assignments applied, and checked.
   Recipe load() const;
 
+  /// The same from another recipe than the named one.
+  Recipe apply(Recipe recipe) const;
+
   /// Throws UsageError for one that is wrong.
   void assign(Recipe& recipe) const;
 
   std::string name = "default";
   std::vector<std::string> assignments;
 };
+
+/// The files, and the audio in and below the folders. What fails is listed on the console, and counted.
+std::vector<std::string> gather_audio(const std::vector<std::string>& given, Index& failures, Console& console);
 
 void declare_channel(Arguments& arguments, Index& channel);
 

@@ -28,7 +28,9 @@ const std::vector<Role>& roles() {
       {"--label-column", &ColumnNames::label, &ClipList::label, {"scenelabel", "scene", "label", "category", "class"}},
       {"--group-column", &ColumnNames::group, &ClipList::group, {"identifier", "location", "group", "srcfile"}},
       {"--device-column", &ColumnNames::device, &ClipList::device, {"sourcelabel", "device"}},
-      {"--fold-column", &ColumnNames::fold, &ClipList::fold, {"fold"}}};
+      {"--fold-column", &ColumnNames::fold, &ClipList::fold, {"fold"}},
+      {"--start-column", &ColumnNames::start, &ClipList::start, {"starts", "start", "onset", "begin"}},
+      {"--end-column", &ColumnNames::end, &ClipList::end, {"ends", "end", "offset"}}};
   return all;
 }
 
@@ -76,6 +78,18 @@ void find_columns(ClipList& list, const ColumnNames& names) {
   }
 }
 
+/// start_time and end_time often hold the clock's time, so they count only where nothing else gives the stretches.
+void find_stretch_columns(ClipList& list, const ColumnNames& names, const TableRow& first) {
+  if (list.start < 0 && list.end < 0 && names.start.empty() && names.end.empty()) {
+    for (Index i = 0; i < std::ssize(list.header); ++i) {
+      if (!parse_seconds(first.cell(i))) continue;
+      if (header_key(list.header[i]) == "starttime") list.start = i;
+      if (header_key(list.header[i]) == "endtime") list.end = i;
+    }
+  }
+  if (list.start < 0 || list.end < 0) list.start = list.end = -1;
+}
+
 /// Drops repeats of the header, which joined files have, and refuses rows that reach past it.
 void check_rows(ClipList& list) {
   std::erase_if(list.rows, [&](const TableRow& row) { return row.cells == list.header; });
@@ -94,25 +108,47 @@ void check_rows(ClipList& list) {
 
 }  // namespace
 
+std::optional<double> parse_seconds(std::string_view text) {
+  const std::vector<std::string_view> parts = split(trim(text), ':');
+  double seconds = 0;
+  for (const std::string_view part : parts) {
+    const std::optional<double> number = parse_decimal(part);
+    if (!number || *number < 0 || parts.size() > 3) return std::nullopt;
+    seconds = 60 * seconds + *number;
+  }
+  return seconds < 1e9 ? std::optional(seconds) : std::nullopt;
+}
+
+Stretch parse_stretch(std::string_view start, std::string_view end) {
+  const std::optional<double> start_s = parse_seconds(start);
+  const std::optional<double> end_s = parse_seconds(end);
+  if (!start_s || !end_s) {
+    throw InputError("'{:.40}' is not a time in seconds from the recording's start", start_s ? end : start);
+  }
+  if (*end_s < *start_s) throw InputError("it ends at {} s, before its start at {} s", *end_s, *start_s);
+  return {*start_s, *end_s};
+}
+
 ClipList::ClipList(Path list_path, const ColumnNames& names) : path(std::move(list_path)), rows(read_table(path)) {
   if (rows.empty()) throw InputError("{} is empty", path);
-  const auto [start, has_header] = find_start(rows, names);
+  const auto [top, has_header] = find_start(rows, names);
   if (has_header) {
-    header = start->cells;
+    header = top->cells;
     find_columns(*this, names);
-  } else if (start == rows.end() || (start != rows.begin() && start[-1].cells.size() > 1) ||
-             !has_audio_extension(start->cells[0])) {
-    const TableRow& shown = start == rows.end() || start == rows.begin() ? rows[0] : start[-1];
+  } else if (top == rows.end() || (top != rows.begin() && top[-1].cells.size() > 1) ||
+             !has_audio_extension(top->cells[0])) {
+    const TableRow& shown = top == rows.end() || top == rows.begin() ? rows[0] : top[-1];
     throw InputError(
         "{}: none of '{:.200}' is a column of audio files; name it filename, or choose it with --file-column",
         place(shown), fmt::format("{}", fmt::join(shown.cells, "', '")));
   } else {
     file = 0;
-    label = start->cells.size() > 1 ? 1 : -1;
-    group = start->cells.size() == 3 && names.group != "none" ? 2 : -1;
+    label = top->cells.size() > 1 ? 1 : -1;
+    group = top->cells.size() == 3 && names.group != "none" ? 2 : -1;
   }
-  rows.erase(rows.begin(), start + (has_header ? 1 : 0));
+  rows.erase(rows.begin(), top + (has_header ? 1 : 0));
   check_rows(*this);
+  find_stretch_columns(*this, names, rows[0]);
 }
 
 std::string ClipList::place(const TableRow& row) const { return fmt::format("{} line {}", path.filename(), row.line); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,23 @@ struct ColumnNames {
   std::string group;
   std::string device;
   std::string fold;
+  std::string start;
+  std::string end;
 };
+
+/// A part of a recording, counted from its start.
+struct Stretch {
+  double start_s = 0;
+  double end_s = 0;
+
+  auto operator<=>(const Stretch&) const = default;
+};
+
+/// From seconds, with a decimal point or comma, or from minutes:seconds or hours:minutes:seconds.
+std::optional<double> parse_seconds(std::string_view text);
+
+/// Throws InputError, with the cause alone, unless both are times and the end is not before the start.
+Stretch parse_stretch(std::string_view start, std::string_view end);
 
 /// A table that names an audio file on each row. Without a header, its columns are file, label and location.
 struct ClipList {
@@ -38,6 +55,8 @@ struct ClipList {
   Index group = -1;
   Index device = -1;
   Index fold = -1;
+  Index start = -1;  ///< Both or neither.
+  Index end = -1;
 };
 
 }  // namespace soundmark

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <optional>
 
-#include "audio/recording.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "data/clip_reader.h"
 #include "data/variants.h"
 #include "kernels/layout.h"
 #include "model/model.h"
@@ -53,6 +53,32 @@ CacheEntry cache_signal(const FeatureCache& cache, const std::string& key, Signa
       key, size, [&](Index start, Index length) { return std::span(signal).subspan(start, length); }, false);
 }
 
+Stock stock_clip(const CorpusBuilder& builder, Index clip, ClipReader& reader) {
+  const std::string& key = builder.dataset.clips[clip].content;
+  std::optional<CacheEntry> entry = builder.cache.find(key);
+  // A flawed file is decoded again, so that each run repeats its warning.
+  if (!entry || entry->flawed != 0) {
+    const std::vector<std::string>& warnings = reader.open(clip).info().warnings;
+    for (const std::string& warning : warnings) builder.observer.warn(warning);
+    entry = builder.cache.add(key, reader.size(), reader.source(), !warnings.empty());
+  }
+  const Index heard = std::min(entry->signal_samples, entry->takes * entry->take_samples);
+  return {key, clip, *entry, windows_in(heard, builder.cache.options())};
+}
+
+Signal make_variant(const VariantMaker& maker, const Variant& variant, Interval piece, ClipReader& own, ClipReader& partner) {
+  const Index length = piece.end - piece.begin;
+  std::span<const float> other;
+  if (variant.partner >= 0) {
+    const Index room = std::max<Index>(1, partner.open(variant.partner).size() - length);
+    other = partner.piece(Random(maker.key(variant), {}).below(room), length);
+  }
+  Signal signal = maker.make(variant, own.open(variant.clip).piece(piece.begin, length), other);
+  // A stretched signal keeps its source's length at most, or it could take twice the room.
+  if (variant.kind == Variant::Kind::time_stretch && std::ssize(signal) > length) signal.resize(length);
+  return signal;
+}
+
 void for_each_from(const CorpusBuilder& builder, Index count, const std::function<void(Index)>& task) {
   const auto first = static_cast<Index>(builder.head_start * static_cast<double>(count));
   builder.threads.for_each(count, [&](Index i) { task((first + i) % count); });
@@ -64,28 +90,22 @@ std::vector<Stock> CorpusBuilder::stock_clips(const Selection& clips) const {
   std::vector<Stock> stocks(clips.size());
   std::vector<std::string> problems(clips.size());
   Tally tally(observer, "Caching features", std::ssize(clips));
-  for_each_from(*this, std::ssize(clips), [&](Index i) {
-    const Clip& clip = dataset.clips[clips[i]];
-    try {
-      std::optional<CacheEntry> entry = cache.find(clip.content);
-      // A flawed file is decoded again, so that each run repeats its warning.
-      if (!entry || entry->flawed != 0) {
-        Recording recording(dataset.path(clip), cache.options().sample_rate, channel);
-        for (const std::string& warning : recording.info().warnings) observer.warn(warning);
-        entry = cache.add(clip.content, recording.size(), std::bind_front(&Recording::piece, &recording),
-                          !recording.info().warnings.empty());
+  const std::vector<FileRun> runs = file_runs(dataset, clips);
+  for_each_from(*this, std::ssize(runs), [&](Index run) {
+    ClipReader reader(dataset, cache.options().sample_rate, channel);
+    for (Index i = runs[run].begin; i < runs[run].end; ++i) {
+      try {
+        stocks[i] = stock_clip(*this, clips[i], reader);
+      } catch (const InputError& error) {
+        problems[i] = dataset.place(dataset.clips[clips[i]]) + error.what();
       }
-      stocks[i] = {clip.content, clips[i], *entry,
-                   windows_in(std::min(entry->signal_samples, entry->takes * entry->take_samples), cache.options())};
-    } catch (const InputError& error) {
-      problems[i] = dataset.place(clip) + error.what();
+      tally.tick();
     }
-    tally.tick();
   });
   refuse_files(dataset, std::move(problems));
   std::vector<std::string> silent;
   std::erase_if(stocks, [&](const Stock& stock) {
-    if (stock.entry.takes == 0) silent.push_back(dataset.clips[stock.clip].name);
+    if (stock.entry.takes == 0) silent.push_back(dataset.clips[stock.clip].title());
     return stock.entry.takes == 0;
   });
   if (!silent.empty()) observer.warn("files of digital silence are left out of training:" + indented_list(silent, 5));
@@ -113,27 +133,24 @@ std::vector<Stock> CorpusBuilder::stock_variants(const std::vector<Stock>& origi
 
   std::vector<std::vector<Stock>> made(jobs.size());
   Tally tally(observer, "Augmenting", std::ssize(jobs));
-  for_each_from(*this, std::ssize(jobs), [&](Index job) {
-    std::optional<Recording> recording;
-    for (const Variant& variant : jobs[job]) {
-      const Interval piece = piece_of(entries[variant.clip], variant.piece);
-      const Index length = piece.end - piece.begin;
-      const std::string key = maker.key(variant);
-      std::optional<CacheEntry> entry = cache.find(key);
-      if (!entry) {
-        if (!recording) recording.emplace(dataset.path(dataset.clips[variant.clip]), rate, channel);
-        std::optional<Recording> partner;
-        if (variant.partner >= 0) partner.emplace(dataset.path(dataset.clips[variant.partner]), rate, channel);
-        const Index partner_start = partner ? Random(key, {}).below(std::max<Index>(1, partner->size() - length)) : 0;
-        Signal signal = maker.make(variant, recording->piece(piece.begin, length),
-                                   partner ? partner->piece(partner_start, length) : std::span<const float>());
-        // A stretched signal keeps its source's length at most, or it could take twice the room.
-        if (variant.kind == Variant::Kind::time_stretch && std::ssize(signal) > length) signal.resize(length);
-        entry = cache_signal(cache, key, std::move(signal));
+  Selection sources;
+  for (const std::vector<Variant>& job : jobs) sources.push_back(job[0].clip);
+  const std::vector<FileRun> runs = file_runs(dataset, sources);
+  for_each_from(*this, std::ssize(runs), [&](Index run) {
+    ClipReader own(dataset, rate, channel);
+    ClipReader partner(dataset, rate, channel);
+    for (Index job = runs[run].begin; job < runs[run].end; ++job) {
+      for (const Variant& variant : jobs[job]) {
+        const Interval piece = piece_of(entries[variant.clip], variant.piece);
+        const std::string key = maker.key(variant);
+        std::optional<CacheEntry> entry = cache.find(key);
+        if (!entry) entry = cache_signal(cache, key, make_variant(maker, variant, piece, own, partner));
+        if (entry->takes > 0) {
+          made[job].push_back({key, variant.clip, *entry, windows_in(piece.end - piece.begin, cache.options())});
+        }
       }
-      if (entry->takes > 0) made[job].push_back({key, variant.clip, *entry, windows_in(length, cache.options())});
+      tally.tick();
     }
-    tally.tick();
   });
   std::vector<Stock> stocks;
   for (std::vector<Stock>& own : made) std::ranges::move(own, std::back_inserter(stocks));

@@ -8,9 +8,43 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "data/clip_reader.h"
 #include "data/names.h"
 
 namespace soundmark {
+namespace {
+
+/// Returns a line for each file, which is empty unless it failed.
+std::vector<std::string> hash_files(Dataset& dataset, const Selection& clips, ThreadPool& threads, Observer& observer,
+                                    bool decode) {
+  Selection unread;
+  std::ranges::copy_if(clips, std::back_inserter(unread), [&](Index i) { return dataset.clips[i].content.empty(); });
+  const std::vector<FileRun> runs = file_runs(dataset, unread);
+  std::vector<std::string> problems(runs.size());
+  Tally tally(observer, "Reading files", std::ssize(runs));
+  threads.for_each(std::ssize(runs), [&](Index run) {
+    const Clip& first = dataset.clips[unread[runs[run].begin]];
+    const Path path = dataset.path(first);
+    try {
+      if (decode && Decoder(path).next().frames == 0) throw InputError("{} has no samples", path);
+      const std::string hash = hash_file(path);
+      for (Index i = runs[run].begin; i < runs[run].end; ++i) {
+        Clip& clip = dataset.clips[unread[i]];
+        clip.content = clip.stretch ? hash_text(hash + clip.title().substr(clip.name.size())) : hash;
+      }
+    } catch (const InputError& error) {
+      problems[run] = dataset.place(first) + error.what();
+    }
+    tally.tick();
+  });
+  return problems;
+}
+
+}  // namespace
+
+std::string Clip::title() const {
+  return stretch ? fmt::format("{}@{}-{}", name, stretch->start_s, stretch->end_s) : name;
+}
 
 std::string Dataset::place(const Clip& clip) const {
   return clip.line > 0 ? fmt::format("{} line {}: ", source.filename(), clip.line) : "";
@@ -22,9 +56,15 @@ Selection Dataset::all() const {
   return selection;
 }
 
+Dataset unlabelled(const std::vector<std::string>& files) {
+  Dataset dataset{.source = "the command line"};
+  for (const std::string& file : files) dataset.clips.push_back({file});
+  return dataset;
+}
+
 Selection select_listed(const Dataset& dataset, const Path& path) {
   std::unordered_map<std::string_view, Index> by_name;
-  for (const Index i : dataset.all()) by_name[dataset.clips[i].name] = i;
+  for (const Index i : dataset.all()) by_name.try_emplace(dataset.clips[i].name, i);
   const ClipList list(path, {});
   Names labels(dataset.labels);
   Selection selection;
@@ -35,6 +75,10 @@ Selection select_listed(const Dataset& dataset, const Path& path) {
     if (found == by_name.end()) {
       problems.push_back(
           fmt::format("{}: {} is not in {}", list.place(row), list.name(row), dataset.source.filename()));
+    } else if (dataset.clips[found->second].stretch) {
+      for (Index i = found->second; i < std::ssize(dataset.clips) && dataset.clips[i].name == found->first; ++i) {
+        selection.push_back(i);
+      }
     } else if (const Clip& clip = dataset.clips[found->second]; !label.empty() && labels.add(label) != clip.label) {
       problems.push_back(fmt::format("{}: {} is '{}' here and '{}' in {}", list.place(row), clip.name, label,
                                      dataset.labels[clip.label], dataset.source.filename()));
@@ -48,22 +92,13 @@ Selection select_listed(const Dataset& dataset, const Path& path) {
   return selection;
 }
 
+void hash_clips(Dataset& dataset, const Selection& clips, ThreadPool& threads) {
+  Observer nobody;
+  hash_files(dataset, clips, threads, nobody, false);
+}
+
 void fingerprint(Dataset& dataset, const Selection& clips, ThreadPool& threads, Observer& observer) {
-  Selection unread;
-  std::ranges::copy_if(clips, std::back_inserter(unread), [&](Index i) { return dataset.clips[i].content.empty(); });
-  std::vector<std::string> problems(unread.size());
-  Tally tally(observer, "Reading files", std::ssize(unread));
-  threads.for_each(std::ssize(unread), [&](Index i) {
-    Clip& clip = dataset.clips[unread[i]];
-    try {
-      if (Decoder(dataset.path(clip)).next().frames == 0) throw InputError("{} has no samples", dataset.path(clip));
-      clip.content = hash_file(dataset.path(clip));
-    } catch (const InputError& error) {
-      problems[i] = dataset.place(clip) + error.what();
-    }
-    tally.tick();
-  });
-  refuse_files(dataset, std::move(problems));
+  refuse_files(dataset, hash_files(dataset, clips, threads, observer, true));
 }
 
 void refuse_files(const Dataset& dataset, std::vector<std::string> problems) {

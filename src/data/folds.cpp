@@ -42,7 +42,7 @@ std::vector<Bundle> bundle(const Dataset& dataset, const Selection& clips, Index
   for (Index i = 0; i < std::ssize(clips); ++i) {
     Bundle& own = bundles[root(i)];
     own.clips.push_back(clips[i]);
-    own.lot = std::min(own.lot, Random(dataset.clips[clips[i]].name, {seed}).bits());
+    own.lot = std::min(own.lot, Random(dataset.clips[clips[i]].title(), {seed}).bits());
   }
   std::erase_if(bundles, [](const Bundle& b) { return b.clips.empty(); });
   std::ranges::sort(bundles, {}, [](const Bundle& b) { return std::pair(-std::ssize(b.clips), b.lot); });
@@ -109,14 +109,14 @@ void add_problems(const Dataset& dataset, const Fold& fold, std::vector<std::str
   }
   report(groups, "location", "on both sides, which flatters its score");
 
-  const auto identity = [&](Index i) -> std::string_view {
-    return dataset.clips[i].content.empty() ? dataset.clips[i].name : dataset.clips[i].content;
+  const auto identity = [&](Index i) {
+    return dataset.clips[i].content.empty() ? dataset.clips[i].title() : dataset.clips[i].content;
   };
-  std::unordered_set<std::string_view> trained_audio;
+  std::unordered_set<std::string> trained_audio;
   for (const Index clip : fold.train) trained_audio.insert(identity(clip));
   std::vector<std::string> copies;
   for (const Index clip : fold.test) {
-    if (trained_audio.contains(identity(clip))) copies.push_back(dataset.clips[clip].name);
+    if (trained_audio.contains(identity(clip))) copies.push_back(dataset.clips[clip].title());
   }
   report(copies, "test clip", "whose audio is also on the training side, which flatters its score");
 
@@ -146,12 +146,13 @@ std::vector<Fold> make_folds(const Dataset& dataset, const Selection& clips, Ind
   return folds;
 }
 
-Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed) {
+Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed, Index turn) {
   if (share == 0) return {0, clips};
   const std::vector<Bundle> bundles = bundle(dataset, clips, seed);
   const Index count = std::clamp<Index>(std::llround(1 / share), 2, 100);
   std::vector<Index> parts = deal(dataset, bundles, count);
-  const Index chosen = Random("validation", {seed}).below(std::min(count, std::ssize(bundles)));
+  const Index filled = std::min(count, std::ssize(bundles));
+  const Index chosen = (Random("validation", {seed}).below(filled) + turn) % filled;
   const std::set<Index> trained = distinct(dataset, fold_of(bundles, parts, chosen).train, &Clip::label);
   for (size_t i = 0; i < bundles.size(); ++i) {
     if (!std::ranges::includes(trained, distinct(dataset, bundles[i].clips, &Clip::label))) parts[i] = -1;

@@ -12,8 +12,8 @@ Crops Crops::part(Index first, Index count) const {
           {first_rows.begin() + first * channels, first_rows.begin() + (first + count) * channels}};
 }
 
-Sampler::Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, const SamplerOptions& options)
-    : front_end_(front_end), stocks_(stocks), options_(options) {
+Sampler::Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, SamplerOptions options)
+    : front_end_(front_end), stocks_(stocks), options_(std::move(options)) {
   shuffle(0);
   steps_per_epoch_ = ceil_div(std::ssize(order_), options_.batch_size);
 }
@@ -22,7 +22,22 @@ void Sampler::shuffle(Index epoch) {
   if (epoch == epoch_) return;
   epoch_ = epoch;
   order_.clear();
-  for (int32_t i = 0; i < std::ssize(stocks_); ++i) order_.insert(order_.end(), stocks_[i].windows * options_.crops, i);
+  const auto weight = [&](Index i) {
+    return static_cast<double>(stocks_[i].windows) * (options_.factors.empty() ? 1 : options_.factors[i]);
+  };
+  Index draws = 0;
+  double total = 0;
+  for (Index i = 0; i < std::ssize(stocks_); ++i) {
+    draws += stocks_[i].windows * options_.crops;
+    total += weight(i);
+  }
+  // Evenly spaced points from a random start fall on each stock as often as its weight says, rounded up or down.
+  const double start = Random("rounding", {options_.seed, epoch}).uniform(0.001, 0.999);
+  double passed = 0;
+  for (int32_t i = 0; i < std::ssize(stocks_); ++i) {
+    passed += weight(i);
+    order_.resize(static_cast<size_t>(start + passed / total * static_cast<double>(draws)), i);
+  }
   Random("order", {options_.seed, epoch}).shuffle(order_);
 }
 

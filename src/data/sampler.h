@@ -22,13 +22,14 @@ struct SamplerOptions {
   Index batch_size = 32;
   Index crops = 1;  ///< Drawn in an epoch for each window of audio.
   bool independent_starts = false;
+  std::vector<double> factors;  ///< If not empty, how much more often each stock is drawn. An epoch keeps its length.
 };
 
 /// Which segments each step trains on: a function of the seed and the example's number.
 class Sampler {
  public:
   /// `front_end` and `stocks` must outlive the sampler.
-  Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, const SamplerOptions& options);
+  Sampler(const FrontEndOptions& front_end, std::span<const Stock> stocks, SamplerOptions options);
 
   /// An epoch's last batch is filled up from its first. This may be asked while another thread draws.
   Index steps_per_epoch() const { return steps_per_epoch_; }

@@ -4,10 +4,9 @@
 #include <set>
 #include <unordered_map>
 
-#include "audio/recording.h"
 #include "base/error.h"
-#include "base/hash.h"
 #include "base/text.h"
+#include "data/clip_reader.h"
 #include "data/folds.h"
 
 namespace soundmark {
@@ -33,16 +32,16 @@ void survey_audio(Dataset& dataset, Index channel, ThreadPool& threads, Observer
     AudioInfo info;
     std::string error;
   };
-  const auto examine = [&](Index i) -> Finding {
+  hash_clips(dataset, dataset.all(), threads);
+  const auto examine = [](ClipReader& reader, Index clip) -> Finding {
     try {
-      dataset.clips[i].content = hash_file(dataset.path(dataset.clips[i]));
-      return {Recording(dataset.path(dataset.clips[i]), 0, channel).info()};
+      return {reader.open(clip).info()};
     } catch (const InputError& error) {
       return {{}, error.what()};
     }
   };
   std::unordered_map<std::string_view, const Clip*> by_content;
-  threads.in_order<Finding>(std::ssize(dataset.clips), examine, [&](Index i, const Finding& finding) {
+  ClipPass{dataset, 0, channel, threads}.in_order(dataset.all(), examine, [&](Index i, const Finding& finding) {
     const Clip& clip = dataset.clips[i];
     observer.progress("Decoding", i + 1, std::ssize(dataset.clips), {});
     if (!finding.error.empty()) {
@@ -53,9 +52,9 @@ void survey_audio(Dataset& dataset, Index channel, ThreadPool& threads, Observer
     ++survey.formats[{finding.info.sample_rate, finding.info.channels}];
     survey.problems.insert(survey.problems.end(), finding.info.warnings.begin(), finding.info.warnings.end());
     if (finding.info.silent) {
-      survey.problems.push_back(clip.name + " is digital silence");
+      survey.problems.push_back(clip.title() + " is digital silence");
     } else if (const auto [first, fresh] = by_content.try_emplace(clip.content, &clip); !fresh) {
-      survey.problems.push_back(fmt::format("{} is a copy of {}{}", clip.name, first->second->name,
+      survey.problems.push_back(fmt::format("{} is a copy of {}{}", clip.title(), first->second->title(),
                                             clip.label == first->second->label ? "" : ", under another label"));
     }
   });

@@ -66,8 +66,7 @@ class Parser {
     const Index length = std::ranges::find_if(text_, is_end) - text_.begin();
     value += text_.substr(0, length);
     text_.remove_prefix(length);
-    const std::string_view trimmed = trim(value);
-    return std::string(trimmed.substr(trimmed.starts_with('\'') && starts_formula(trimmed.substr(1)) ? 1 : 0));
+    return std::string(unguarded(trim(value)));
   }
 
   std::string_view text_;
@@ -107,14 +106,19 @@ std::vector<TableRow> read_table(const Path& path) {
   return rows;
 }
 
+std::string guarded(const std::string& cell) { return starts_formula(trim(cell)) && !parse_number(cell) ? '\'' + cell : cell; }
+
+std::string_view unguarded(std::string_view cell) {
+  return cell.substr(cell.starts_with('\'') && starts_formula(cell.substr(1)) ? 1 : 0);
+}
+
 std::string table_line(std::span<const std::string> cells, char separator) {
   std::string line;
   for (const std::string& cell : cells) {
     if (&cell != cells.data()) line += separator;
     const bool quoted = cell.find_first_of("\",;\t\r\n") != std::string::npos;
     if (quoted) line += '"';
-    if (starts_formula(trim(cell)) && !parse_number(cell)) line += '\'';
-    for (const char c : cell) line.append(c == '"' ? 2 : 1, c);
+    for (const char c : guarded(cell)) line.append(c == '"' ? 2 : 1, c);
     if (quoted) line += '"';
   }
   return line + '\n';

@@ -24,8 +24,11 @@ struct TableRow {
 /// out. Throws InputError with the line.
 std::vector<TableRow> read_table(const Path& path);
 
-/// One line of such a file. Text that a spreadsheet would run as a formula gets an apostrophe in front, which
-/// `read_table` takes off again.
+/// Text that a spreadsheet would run as a formula gets an apostrophe in front, which reading takes off again.
+std::string guarded(const std::string& cell);
+std::string_view unguarded(std::string_view cell);
+
+/// One line of such a file, with its cells guarded.
 std::string table_line(std::span<const std::string> cells, char separator);
 
 }  // namespace soundmark

@@ -9,10 +9,10 @@ namespace soundmark {
 std::string history_csv(const History& history) {
   const auto text = [](std::optional<double> value) { return value ? fmt::to_string(*value) : std::string(); };
   std::string csv =
-      "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_instance_accuracy,validation_accuracy\n";
+      "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_instance_accuracy,validation_accuracy,network\n";
   for (const Epoch& e : history) {
-    csv += fmt::format("{},{},{},{},{},{},{},{}\n", e.epoch, e.step, e.learning_rate, e.loss, e.accuracy,
-                       text(e.validation_loss), text(e.validation_instance_accuracy), text(e.validation_accuracy));
+    csv += fmt::format("{},{},{},{},{},{},{},{},{}\n", e.epoch, e.step, e.learning_rate, e.loss, e.accuracy,
+                       text(e.validation_loss), text(e.validation_instance_accuracy), text(e.validation_accuracy), e.network);
   }
   return csv;
 }
@@ -26,7 +26,7 @@ History parse_history(std::string_view csv) {
     };
     if (!number(0)) continue;
     history.push_back({number(0).value_or(0), number(1).value_or(0), number(2).value_or(0), number(3).value_or(0),
-                       number(4).value_or(0), number(5), number(6), number(7)});
+                       number(4).value_or(0), number(5), number(6), number(7), number(8).value_or(1)});
   }
   return history;
 }

@@ -17,6 +17,7 @@ struct Epoch {
   std::optional<double> validation_loss;
   std::optional<double> validation_instance_accuracy;
   std::optional<double> validation_accuracy;
+  double network = 1;  ///< Of those that a model is made of. Each counts its own epochs and steps.
 };
 
 using History = std::vector<Epoch>;

@@ -1,6 +1,7 @@
 #include "metrics/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <map>
@@ -158,6 +159,23 @@ void measure_spread(const Trials& trials, Evaluation& evaluation) {
   evaluation.seed_deviation = deviation(seed_means);
 }
 
+void measure_confidence(const Trials& trials, Evaluation& evaluation) {
+  std::array<double, 10> excess{};
+  Count certain;
+  for (const Outcome& outcome : trials.outcomes) {
+    const double right = outcome.predicted == outcome.truth ? 1 : 0;
+    excess.at(std::min<size_t>(9, static_cast<size_t>(10 * outcome.confidence))) += outcome.confidence - right;
+    if (outcome.uncertain == false) certain = {certain.right + right, certain.total + 1};
+  }
+  const auto total = static_cast<double>(trials.outcomes.size());
+  if (evaluation.overall.log_loss) {
+    evaluation.calibration_error = std::transform_reduce(excess.begin(), excess.end(), 0.0, std::plus(), [&](double sum) { return std::abs(sum) / total; });
+  }
+  if (!std::ranges::all_of(trials.outcomes, [](const Outcome& o) { return o.uncertain.has_value(); })) return;
+  evaluation.coverage = certain.total / total;
+  if (certain.total > 0) evaluation.certain_accuracy = certain.right / certain.total;
+}
+
 std::string run_name(const Trials& trials, size_t number) {
   const Run& run = trials.runs[number];
   const std::string name = run.fold ? fmt::format("fold {}", *run.fold) : fmt::format("run {}", number + 1);
@@ -193,6 +211,7 @@ Evaluation evaluate(const Trials& trials) {
   evaluation.confusion.assign(trials.labels.size(), std::vector<Index>(trials.labels.size()));
   for (const Outcome& outcome : trials.outcomes) ++evaluation.confusion[outcome.truth][outcome.predicted];
   measure_spread(trials, evaluation);
+  measure_confidence(trials, evaluation);
   resample_locations(trials, evaluation);
   return evaluation;
 }

@@ -19,6 +19,7 @@ struct Outcome {
   Index segments = 0;  ///< How many were scored, and how many of them were right on their own.
   Index segments_right = 0;
   std::optional<bool> seen_device;
+  std::optional<bool> uncertain;  ///< Known where the model has a threshold.
 };
 
 /// One system's answers for one test side.
@@ -61,7 +62,10 @@ struct Evaluation {
   std::optional<double> seed_deviation;  ///< Of the mean accuracy over folds, between seeds.
   Span accuracy_interval;                ///< 95%, from resampling locations.
   Span macro_interval;
-  std::vector<Summary> classes;  ///< These pool all runs.
+  std::optional<double> calibration_error;  ///< Expected, over ten bins of confidence. This and all below pool the runs.
+  std::optional<double> coverage;           ///< The share of answers that are not uncertain, and their accuracy.
+  std::optional<double> certain_accuracy;
+  std::vector<Summary> classes;
   std::vector<Summary> devices;
   std::vector<Summary> device_groups;         ///< "seen" and "unseen" in training.
   std::vector<std::vector<Index>> confusion;  ///< [truth][predicted]

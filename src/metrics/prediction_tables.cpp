@@ -7,54 +7,15 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "data/names.h"
+#include "data/answer_table.h"
 #include "metrics/predictions.h"
 
 namespace soundmark {
 namespace {
 
-/// Finds clips by their listed name, or by a path that ends like only one of them.
-class ClipFinder {
- public:
-  explicit ClipFinder(const Dataset& dataset) {
-    for (const Index clip : dataset.all()) {
-      const std::string_view name = dataset.clips[clip].name;
-      by_name_[name] = clip;
-      const auto [place, fresh] = by_file_.try_emplace(split(name, '/').back(), clip);
-      if (!fresh) place->second = -1;
-    }
-  }
-
-  Index find(std::string_view name) const {
-    for (; !by_name_.contains(name) && name.find('/') != std::string_view::npos;)
-      name.remove_prefix(name.find('/') + 1);
-    if (by_name_.contains(name)) return by_name_.at(name);
-    return by_file_.contains(name) ? by_file_.at(name) : -1;
-  }
-
- private:
-  std::unordered_map<std::string_view, Index> by_name_;
-  std::unordered_map<std::string_view, Index> by_file_;
-};
-
-/// For each label, the column of its probability or -1. Empty if the table has none.
-std::vector<Index> probability_columns(const ClipList& list, const std::vector<std::string>& labels) {
-  const Names known(labels);
-  std::vector<Index> columns(labels.size(), -1);
-  for (Index i = 0; i < std::ssize(list.header); ++i) {
-    const Index label = known.find(list.header[i]);
-    if (label >= 0 && i != list.file && i != list.label) columns[label] = i;
-  }
-  if (std::ranges::max(columns) < 0) columns.clear();
-  return columns;
-}
-
 double probability(const ClipList& list, const TableRow& row, Index column) {
   if (column < 0) return 0;
-  // Between 0 and 1, a comma can only be a decimal mark.
-  std::string text(row.cell(column));
-  std::ranges::replace(text, ',', '.');
-  const std::optional<double> value = parse_number(text);
+  const std::optional<double> value = parse_decimal(row.cell(column));
   if (!value || *value < 0 || *value > 1.0001) {
     throw InputError("{}: '{}' under {} is not a probability from 0 to 1", list.place(row), row.cell(column),
                      list.header[column]);
@@ -74,7 +35,7 @@ const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selec
   if (odd.empty()) return wanted;
   std::vector<std::string> lines;
   for (const Index clip : odd) {
-    lines.push_back(dataset.clips[clip].name + (std::ranges::binary_search(answered, clip)
+    lines.push_back(dataset.clips[clip].title() + (std::ranges::binary_search(answered, clip)
                                                     ? " is not in the fold's test side"
                                                     : " has no answer"));
   }
@@ -88,10 +49,10 @@ const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selec
 
 void add_table_run(Trials& trials, const Path& table, const Fold* fold) {
   const Dataset& dataset = *trials.dataset;
-  const ClipList list(table, {.group = "none", .device = "none", .fold = "none"});
+  const ClipList list = read_answer_table(table);
   if (list.label < 0) throw InputError("{} has no column of predicted labels; name it scene_label", table);
   const ClipFinder finder(dataset);
-  const std::vector<Index> columns = probability_columns(list, dataset.labels);
+  const std::vector<Index> columns = label_columns(list, dataset.labels);
 
   std::unordered_map<Index, size_t> outcome_of;
   Selection answered;

@@ -7,15 +7,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "data/clip_reader.h"
 #include "data/names.h"
 
 namespace soundmark {
 namespace {
 
-Prediction predict_file(const Classifier& classifier, const Path& path, Index channel) {
+Prediction predict_clip(const Scorer& scorer, ClipReader& reader, Index clip) {
   try {
-    Recording recording(path, classifier.front_end().sample_rate, channel);
-    return {{}, recording.info(), classifier.score(recording.size(), std::bind_front(&Recording::piece, &recording))};
+    reader.open(clip);
+    const Scores scores = scorer.score(reader.size(), reader.source());
+    return {{}, reader.info(), scores, std::string(scorer.answer(scores))};
   } catch (const InputError& error) {
     return {error.what()};
   }
@@ -23,30 +25,39 @@ Prediction predict_file(const Classifier& classifier, const Path& path, Index ch
 
 }  // namespace
 
-void Predictor::run(Index count, const std::function<Path(Index)>& path,
-                    const std::function<void(Index, Prediction&)>& take) const {
-  std::vector<std::string> narrow;
-  const double top_hz = classifier.front_end().top_hz();
-  const auto pass_on = [&](Index i, Prediction& prediction) {
-    for (const std::string& warning : prediction.audio.warnings) observer.warn(warning);
-    if (prediction.error.empty() && static_cast<double>(prediction.audio.sample_rate) / 2 < 0.7 * top_hz) {
-      narrow.push_back(fmt::format("{} ({} Hz)", path(i), prediction.audio.sample_rate));
-    }
-    take(i, prediction);
-    observer.progress("Classifying", i + 1, count, {});
-  };
-  threads.in_order<Prediction>(count, [&](Index i) { return predict_file(classifier, path(i), channel); }, pass_on);
-  if (narrow.empty()) return;
+Index count_trained_on(const Model& model, const Dataset& dataset, const Selection& clips) {
+  return std::ranges::count_if(clips, [&](Index clip) { return model.trained_on.contains(dataset.clips[clip].content); });
+}
+
+void NarrowFiles::check(const Path& path, Index sample_rate) {
+  if (static_cast<double>(sample_rate) / 2 < 0.7 * top_hz_) files_.push_back(fmt::format("{} ({} Hz)", path, sample_rate));
+}
+
+void NarrowFiles::warn(Observer& observer) const {
+  if (files_.empty()) return;
   observer.warn(
       fmt::format("the model listens up to {} Hz, and the sample rate of {} leaves out much of that band, which "
                   "misleads it unless it was trained on such audio:{}",
-                  top_hz, counted(std::ssize(narrow), "file"), indented_list(narrow, 3)));
+                  top_hz_, counted(std::ssize(files_), "file"), indented_list(files_, 3)));
+}
+
+void Predictor::run(const Dataset& dataset, const Selection& clips, const std::function<void(Index, Prediction&)>& take) const {
+  NarrowFiles narrow(scorer.front_end());
+  const auto pass_on = [&](Index i, Prediction& prediction) {
+    for (const std::string& warning : prediction.audio.warnings) observer.warn(warning);
+    if (prediction.error.empty()) narrow.check(dataset.path(dataset.clips[clips[i]]), prediction.audio.sample_rate);
+    take(i, prediction);
+    observer.progress("Classifying", i + 1, std::ssize(clips), {});
+  };
+  ClipPass{dataset, scorer.front_end().sample_rate, channel, threads}.in_order(
+      clips, std::bind_front(predict_clip, std::cref(scorer)), pass_on);
+  narrow.warn(observer);
 }
 
 std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, const Selection& clips,
                                            const std::vector<std::string>& devices) const {
   const Dataset& dataset = *trials.dataset;
-  const std::vector<std::string>& labels = classifier.labels();
+  const std::vector<std::string>& labels = scorer.labels();
   const Names known(labels);
   const Names trained_devices(devices);
   std::vector<Index> outputs(dataset.labels.size());
@@ -64,7 +75,7 @@ std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, con
 
   std::vector<Prediction> predictions;
   run(
-      std::ssize(clips), [&](Index i) { return dataset.path(dataset.clips[clips[i]]); },
+dataset, clips,
       [&](Index i, Prediction& prediction) {
         const Clip& clip = dataset.clips[clips[i]];
         predictions.push_back(prediction);
@@ -74,9 +85,10 @@ std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, con
         Outcome outcome{clips[i],
                         std::ssize(trials.runs),
                         clip.label,
-                        trials.label(prediction.label(labels)),
+                        trials.label(prediction.label),
                         output < 0 ? 0 : scores.probabilities[output],
                         scores.probabilities[scores.best()]};
+        if (scorer.threshold() > 0) outcome.uncertain = scores.uncertain;
         for (const Index votes : scores.segment_votes) outcome.segments += votes;
         if (output >= 0) outcome.segments_right = scores.segment_votes[output];
         if (clip.device >= 0 && !devices.empty())

@@ -6,39 +6,48 @@
 
 #include "audio/recording.h"
 #include "metrics/metrics.h"
-#include "runtime/classifier.h"
+#include "runtime/scorer.h"
 
 namespace soundmark {
-
-/// The answer for digital silence, in place of a label.
-constexpr const char* silence_label = "silence";
 
 /// A model's answer for one file, or the reason why there is none.
 struct Prediction {
   std::string error;
   AudioInfo audio;
   Scores scores;
+  std::string label;
+};
 
-  std::string label(const std::vector<std::string>& labels) const {
-    return scores.silent ? silence_label : labels[scores.best()];
-  }
+/// The warning for files whose sample rate leaves out much of the band that a model uses.
+class NarrowFiles {
+ public:
+  explicit NarrowFiles(const FrontEndOptions& front_end) : top_hz_(front_end.top_hz()) {}
+
+  void check(const Path& path, Index sample_rate);
+  void warn(Observer& observer) const;
+
+ private:
+  double top_hz_;
+  std::vector<std::string> files_;
 };
 
 /// Classifies many files, spread over the threads.
 struct Predictor {
   /// Passes each answer to `take`, one at a time and in order. Warnings go to the observer in the same order.
-  void run(Index count, const std::function<Path(Index)>& path,
-           const std::function<void(Index, Prediction&)>& take) const;
+  void run(const Dataset& dataset, const Selection& clips, const std::function<void(Index, Prediction&)>& take) const;
 
   /// Adds a run over `clips` to `trials`, and returns the answers. `devices` are those that the model was trained on.
   std::vector<Prediction> add_run(Trials& trials, const Run& added, const Selection& clips,
                                   const std::vector<std::string>& devices) const;
 
-  const Classifier& classifier;
+  const Scorer& scorer;
   Index channel;
   ThreadPool& threads;
   Observer& observer;
 };
+
+/// How many of `clips`, which must be hashed, the model remembers being trained on.
+Index count_trained_on(const Model& model, const Dataset& dataset, const Selection& clips);
 
 /// Adds a run to `trials` from any system's table of files and labels, with or without a probability for each class.
 /// It must answer for exactly the test side of `fold`; without one, for that of some fold or for the whole data set.

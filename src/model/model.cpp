@@ -3,18 +3,15 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.h"
 #include "base/random.h"
 #include "kernels/elementwise.h"
-#include "model/tensor_file.h"
+#include "model/freeze.h"
 
 namespace soundmark {
 namespace {
-
-constexpr FileKind model_file{"model", 1};
 
 std::vector<WeightSpec> tensor_specs(const Graph& graph) {
   std::vector<WeightSpec> specs = graph.weights();
@@ -24,25 +21,26 @@ std::vector<WeightSpec> tensor_specs(const Graph& graph) {
   return specs;
 }
 
-Json graph_json(const Graph& graph) {
-  Json nodes = Json::array();
-  for (Node node : graph.nodes()) {
-    nodes.push_back({{"name", node.name},
-                     {"op", op_name(node.op)},
-                     {"inputs", node.inputs},
-                     {"settings", op_fields(node.op).json()}});
-  }
-  return nodes;
+}  // namespace
+
+void Calibration::declare(Fields& fields) {
+  fields.add("temperature", &temperature, {0.01, 100});
+  fields.add("threshold", &threshold, {0, 1});
 }
 
-Graph read_graph(const Json& nodes) {
-  Graph graph;
-  for (const Json& node : nodes) {
-    Op op = op_named(node.at("op").get<std::string>());
-    op_fields(op).read(node.at("settings"), Fields::Missing::refuse);
-    graph.add(node.at("name"), op, node.at("inputs").get<std::vector<NodeId>>());
+Shape segment_shape(const FrontEndOptions& front_end) {
+  return {front_end.channels(), front_end.n_mels, front_end.frames_per_segment()};
+}
+
+Tensors initial_tensors(const Graph& graph, Index seed) {
+  Tensors tensors;
+  for (const WeightSpec& spec : tensor_specs(graph)) {
+    Random random(spec.name, {seed});
+    tensors[spec.name] = Tensor::allocate(spec.shape);
+    for (float& value : tensors[spec.name].values)
+      value = static_cast<float>(spec.centre + spec.spread * random.uniform(-1, 1));
   }
-  return graph;
+  return tensors;
 }
 
 void check_consistent(const Model& model) {
@@ -65,44 +63,11 @@ void check_consistent(const Model& model) {
   }
 }
 
-}  // namespace
-
-Shape segment_shape(const FrontEndOptions& front_end) {
-  return {front_end.channels(), front_end.n_mels, front_end.frames_per_segment()};
-}
-
-Tensors initial_tensors(const Graph& graph, Index seed) {
-  Tensors tensors;
-  for (const WeightSpec& spec : tensor_specs(graph)) {
-    Random random(spec.name, {seed});
-    tensors[spec.name] = Tensor::allocate(spec.shape);
-    for (float& value : tensors[spec.name].values)
-      value = static_cast<float>(spec.centre + spec.spread * random.uniform(-1, 1));
-  }
-  return tensors;
-}
-
-void save_model(const Model& model, const Path& path) {
-  concerning(fmt::format("{} is not written", path), [&] { check_consistent(model); });
-  FrontEndOptions front_end = model.front_end;
-  const Json document = {{"labels", model.labels},           {"front_end", Fields::of(front_end).json()},
-                         {"graph", graph_json(model.graph)}, {"recipe", model.recipe},
-                         {"devices", model.devices},         {"fingerprint", model.fingerprint}};
-  save_tensor_file(path, model_file, document, model.tensors);
-}
-
-Model load_model(const Path& path) {
-  Model model;
-  load_tensor_file(path, model_file, [&](const Json& document, Tensors& tensors) {
-    Fields::of(model.front_end).read(document.at("front_end"), Fields::Missing::refuse);
-    model.graph = read_graph(document.at("graph"));
-    document.at("labels").get_to(model.labels);
-    document.at("recipe").get_to(model.recipe);
-    document.at("devices").get_to(model.devices);
-    document.at("fingerprint").get_to(model.fingerprint);
-    model.tensors = std::move(tensors);
-    check_consistent(model);
-  });
+Model frozen_model(Model model) {
+  const Frozen frozen = freeze(model.graph, model.tensors);
+  model.graph = frozen.graph;
+  model.tensors.clear();
+  for (const WeightSpec& spec : tensor_specs(model.graph)) model.tensors[spec.name] = frozen.tensors.at(spec.name);
   return model;
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/files.h"
 #include "dsp/front_end_options.h"
+#include "model/clip_sketch.h"
 #include "model/graph.h"
 #include "model/tensors.h"
 
@@ -16,6 +16,14 @@ constexpr Index most_classes = 10000;
 constexpr const char* input_mean = "input.mean";
 constexpr const char* input_scale = "input.scale";
 
+/// The defaults are those of a model that was not calibrated.
+struct Calibration {
+  double temperature = 1;  ///< A window's probabilities are raised to the power of its inverse, and normalised.
+  double threshold = 0;    ///< An answer with a lower probability is uncertain.
+
+  void declare(Fields& fields);
+};
+
 /// All that turns sound into an answer, and a record of how it was made.
 struct Model {
   FrontEndOptions front_end;
@@ -25,6 +33,8 @@ struct Model {
   std::string recipe;                ///< Resolved, as TOML.
   std::vector<std::string> devices;  ///< The recording devices that it was trained on, where known.
   std::string fingerprint;           ///< A hash of the recipe and of the audio and labels that it was trained on.
+  ClipSketch trained_on;
+  Calibration calibration;
 };
 
 /// The shape of the segments that a front end gives to a network.
@@ -33,9 +43,10 @@ Shape segment_shape(const FrontEndOptions& front_end);
 /// The tensors of an untrained model, as a function of the seed and of their names.
 Tensors initial_tensors(const Graph& graph, Index seed);
 
-void save_model(const Model& model, const Path& path);
+/// Throws InputError unless the parts fit each other, and all weights are there and finite.
+void check_consistent(const Model& model);
 
-/// Throws InputError, naming the file and the cause, unless it holds a whole and consistent model.
-Model load_model(const Path& path);
+/// The model without training-only layers, and with batch norm folded into its convolutions.
+Model frozen_model(Model model);
 
 }  // namespace soundmark

@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/json.h"
-#include "model/tensors.h"
+#include "model/weight_coding.h"
 
 namespace soundmark {
 
@@ -17,10 +17,17 @@ struct FileKind {
   Index format;
 };
 
-/// Writes the file whole or not at all. The document gains the keys `kind` and `format`.
-void save_tensor_file(const Path& path, FileKind kind, const Json& document, const Tensors& tensors);
+using ContentReader = std::function<void(const Json&, Tensors&)>;
 
-/// Checks a file and passes its content to `read`. Whatever is wrong, in `read` too, is an InputError that names it.
-void load_tensor_file(const Path& path, FileKind kind, const std::function<void(const Json&, Tensors&)>& read);
+/// Writes the file whole or not at all. The document gains the keys `kind` and `format`.
+void save_tensor_file(const Path& path, FileKind kind, const Json& document, const Tensors& tensors,
+                      WeightType type = WeightType::fp32);
+
+/// Checks a file and passes its content, as floats, to `read`. Whatever is wrong, in `read` too, is an InputError that
+/// names it.
+void load_tensor_file(const Path& path, FileKind kind, const ContentReader& read);
+
+/// The same for a file's bytes, which need not outlast the call.
+void load_tensor_bytes(std::string_view bytes, FileKind kind, const ContentReader& read);
 
 }  // namespace soundmark

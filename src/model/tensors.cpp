@@ -17,4 +17,17 @@ Tensor Tensor::copy_of(std::vector<Index> shape, std::span<const float> values) 
   return tensor;
 }
 
+void add_prefixed(const Tensors& from, const std::string& prefix, Tensors& to) {
+  for (const auto& [name, tensor] : from) to[prefix + name] = tensor;
+}
+
+Tensors take_prefixed(Tensors& from, const std::string& prefix) {
+  Tensors taken;
+  for (auto entry = from.lower_bound(prefix); entry != from.end() && entry->first.starts_with(prefix);) {
+    taken[entry->first.substr(prefix.size())] = entry->second;
+    entry = from.erase(entry);
+  }
+  return taken;
+}
+
 }  // namespace soundmark

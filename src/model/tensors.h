@@ -28,4 +28,10 @@ struct Tensor {
 
 using Tensors = std::map<std::string, Tensor>;
 
+/// Adds each of `from` to `to`, with `prefix` before its name.
+void add_prefixed(const Tensors& from, const std::string& prefix, Tensors& to);
+
+/// Moves those whose names start with `prefix` out of `from`, and drops the prefix.
+Tensors take_prefixed(Tensors& from, const std::string& prefix);
+
 }  // namespace soundmark

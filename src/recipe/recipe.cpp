@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "data/unicode.h"
+#include "model/graph_edits.h"
 #include "model/model.h"
 
 namespace soundmark {
@@ -21,6 +22,8 @@ namespace {
 constexpr Index recipe_format = 1;
 constexpr Index most_recipe_bytes = 1 << 16;
 
+}  // namespace
+
 Json parse_toml(std::string_view text) {
   try {
     const toml::table table = toml::parse(text);
@@ -32,8 +35,9 @@ Json parse_toml(std::string_view text) {
   }
 }
 
-Recipe read_recipe(std::string_view text) {
-  Json document = parse_toml(text);
+Recipe read_recipe(std::string_view text) { return recipe_from(parse_toml(text)); }
+
+Recipe recipe_from(Json document) {
   if (document.empty()) throw InputError("it is empty; it needs at least a line such as base = \"default\"");
   const Json format = document.value("format", Json(recipe_format));
   if (format != recipe_format) {
@@ -48,11 +52,9 @@ Recipe read_recipe(std::string_view text) {
   Recipe recipe = name == "none" ? Recipe{} : read_recipe(built_in_recipes().at(name));
   document.erase("format");
   document.erase("base");
-  Fields::of(recipe).read(document, Fields::Missing::keep);
+  recipe.read(document);
   return recipe;
 }
-
-}  // namespace
 
 void Recipe::declare(Fields& fields) {
   fields.section("front_end", front_end);
@@ -65,9 +67,17 @@ void Recipe::set(std::string_view assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) throw InputError("'{}' must have the form section.key=value", assignment);
   Fields::of(*this).set(assignment.substr(0, equals), assignment.substr(equals + 1));
+  if (trim(assignment.substr(0, equals)) == "training.epochs") training.steps_for_an_hour = 0;
 }
 
-Graph Recipe::graph(Index classes) const {
+void Recipe::read(const Json& settings) {
+  if (settings.contains("/training/epochs"_json_pointer)) training.steps_for_an_hour = 0;
+  Fields::of(*this).read(settings, Fields::Missing::keep);
+}
+
+Graph Recipe::graph(Index classes) const { return side_by_side(network_graph(classes), training.networks); }
+
+Graph Recipe::network_graph(Index classes) const {
   front_end.check();
   if (training.schedule == TrainingOptions::Schedule::plateau && training.validation == 0) {
     throw InputError("training.schedule = plateau follows the validation loss, so training.validation must not be 0");
@@ -80,21 +90,26 @@ std::string Recipe::toml() const {
   return fmt::format("format = {}\nbase = \"none\"\n{}", recipe_format, Fields::of(copy).toml());
 }
 
-std::vector<std::string> recipe_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, text] : built_in_recipes()) names.push_back(name);
-  return names;
+void Recipe::anchor(const Path& file) {
+  if (!augment.microphones.empty()) augment.microphones = file.parent_path() / augment.microphones;
+}
+
+std::vector<std::string> recipe_names() { return keys_of(built_in_recipes()); }
+
+std::string built_in_or_file(const std::string& name_or_path, const std::map<std::string, std::string_view>& built_in,
+                             std::string_view kind) {
+  if (built_in.contains(name_or_path)) return std::string(built_in.at(name_or_path));
+  const Path path = name_or_path;
+  if (!exists(path) && !path.has_extension() && !path.has_parent_path()) {
+    throw UsageError("'{}' is neither a {} nor a file; {}", name_or_path, kind, suggest(name_or_path, keys_of(built_in)));
+  }
+  return read_text(path, most_recipe_bytes);
 }
 
 Recipe load_recipe(const std::string& name_or_path) {
-  if (built_in_recipes().contains(name_or_path)) return read_recipe(built_in_recipes().at(name_or_path));
-  const Path path = name_or_path;
-  if (!exists(path) && !path.has_extension() && !path.has_parent_path()) {
-    throw UsageError("'{}' is neither a recipe nor a file; {}", name_or_path, suggest(name_or_path, recipe_names()));
-  }
-  const std::string text = read_text(path, most_recipe_bytes);
-  Recipe recipe = concerning(path, [&] { return read_recipe(text); });
-  if (!recipe.augment.microphones.empty()) recipe.augment.microphones = path.parent_path() / recipe.augment.microphones;
+  const std::string text = built_in_or_file(name_or_path, built_in_recipes(), "recipe");
+  Recipe recipe = concerning(name_or_path, [&] { return read_recipe(text); });
+  recipe.anchor(name_or_path);
   return recipe;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
+#include "base/files.h"
 #include "data/augment_options.h"
 #include "dsp/front_end_options.h"
 #include "model/networks/networks.h"
@@ -19,10 +21,17 @@ struct Recipe {
 
   void declare(Fields& fields);
 
-  /// Applies `section.key=value`.
+  /// These apply `section.key=value`, and a document of sections. Asking for epochs ends the scaling of steps.
   void set(std::string_view assignment);
+  void read(const Json& settings);
 
-  /// The network for `classes`. Throws InputError if the settings contradict each other.
+  /// Makes its paths relative to the folder of the file that it came from.
+  void anchor(const Path& file);
+
+  /// One network for `classes`. Throws InputError if the settings contradict each other.
+  Graph network_graph(Index classes) const;
+
+  /// All of a model's networks, side by side.
   Graph graph(Index classes) const;
 
   /// Every setting, so that it reads back the same whatever the built-in recipes become.
@@ -30,6 +39,15 @@ struct Recipe {
 };
 
 std::vector<std::string> recipe_names();
+
+/// The text of a built-in `kind` of file by its name, or of a file. Throws UsageError for a name that is neither.
+std::string built_in_or_file(const std::string& name_or_path, const std::map<std::string, std::string_view>& built_in,
+                             std::string_view kind);
+
+/// These throw InputError with the cause alone.
+Json parse_toml(std::string_view text);
+Recipe recipe_from(Json document);
+Recipe read_recipe(std::string_view text);
 
 /// A built-in recipe by its name, or a TOML file. A file starts from the recipe that its `base` names, which is
 /// `default` if it has none. Throws InputError with the file and the cause.

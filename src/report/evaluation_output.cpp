@@ -63,6 +63,10 @@ std::vector<std::string> evaluation_headlines(const Trials& trials, const Evalua
       fmt::format("Macro accuracy {} ({})", percent(all.macro_accuracy), interval(evaluation.macro_interval))};
   if (all.log_loss) lines.back() += fmt::format(", log loss {:.3f}", *all.log_loss);
   if (all.instance_accuracy) lines.back() += fmt::format(", instance accuracy {}", percent(*all.instance_accuracy));
+  if (evaluation.calibration_error) lines.back() += fmt::format(", calibration error {:.3f}", *evaluation.calibration_error);
+  if (evaluation.coverage && evaluation.certain_accuracy) {
+    lines.push_back(fmt::format("{} of the answers are not marked uncertain, and {} of those are right", percent(*evaluation.coverage), percent(*evaluation.certain_accuracy)));
+  }
   if (evaluation.run_deviation) {
     lines.push_back(fmt::format("These are means of {} runs, whose accuracy has a standard deviation of {:.1f} points",
                                 trials.runs.size(), 100 * *evaluation.run_deviation));
@@ -101,6 +105,9 @@ Json evaluation_json(const Trials& trials, const Evaluation& evaluation) {
                {"macro_accuracy_interval", {evaluation.macro_interval.low, evaluation.macro_interval.high}},
                {"run_deviation", or_null(evaluation.run_deviation)},
                {"seed_deviation", or_null(evaluation.seed_deviation)},
+               {"calibration_error", or_null(evaluation.calibration_error)},
+               {"coverage", or_null(evaluation.coverage)},
+               {"certain_accuracy", or_null(evaluation.certain_accuracy)},
                {"folds", folds},
                {"classes", by_name(evaluation.classes)},
                {"devices", by_name(evaluation.devices)},

@@ -21,8 +21,8 @@ std::string PredictionWriter::header() const {
 
 std::string PredictionWriter::table_row(const std::string& file, const Prediction& prediction) const {
   const Scores& scores = prediction.scores;
-  return fmt::format("{:<{}}  {:>6}  {}{}\n", printable(prediction.label(labels_)), label_width_,
-                     scores.silent ? "" : percent(scores.probabilities[scores.best()]), printable(file),
+  return fmt::format("{:<{}}  {:>6}  {}{}{}\n", printable(prediction.label), label_width_,
+                     scores.silent ? "" : percent(scores.probabilities[scores.best()]), printable(file), scores.uncertain ? "  (uncertain)" : "",
                      scores.repeated ? "  (short: repeated to fill the model's window)" : "");
 }
 
@@ -33,13 +33,13 @@ std::string PredictionWriter::line(const std::string& file, const Prediction& pr
     Json probabilities = Json::object();
     for (size_t i = 0; i < labels_.size(); ++i) probabilities[labels_[i]] = scores.probabilities[i];
     return json_line({{"file", file},
-                      {"label", prediction.label(labels_)},
+                      {"label", prediction.label},
                       {"probabilities", probabilities},
                       {"duration_s", prediction.audio.duration_s},
                       {"short", scores.repeated},
-                      {"silent", scores.silent}});
+                      {"silent", scores.silent}, {"uncertain", scores.uncertain}});
   }
-  Cells cells = {file, prediction.label(labels_)};
+  Cells cells = {file, prediction.label};
   for (const double probability : scores.probabilities) cells.push_back(fmt::format("{:.6g}", probability));
   return table_line(cells, format_ == PredictionFormat::csv ? ',' : '\t');
 }

@@ -14,6 +14,7 @@ struct RunReport {
   std::vector<std::string> warnings;
   std::vector<History> histories;
   const Trials* trials = nullptr;
+  const Evaluation* evaluation = nullptr;  ///< Of those.
   std::string recipe;
   Index channel = 0;  ///< Of the audio that the worst mistakes' spectrograms show.
 };

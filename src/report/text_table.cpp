@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "data/table.h"
 
 namespace soundmark {
 
@@ -31,6 +34,24 @@ std::string text_table(const std::vector<Cells>& rows, size_t text_columns) {
     text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
+}
+
+std::string csv_header(const Json& row) {
+  Cells cells;
+  for (const auto& entry : row.items()) cells.push_back(entry.key());
+  return "\ufeff" + table_line(cells, ',');
+}
+
+std::string csv_row(const Json& row) {
+  Cells cells;
+  for (const Json& value : row) {
+    if (value.is_string()) {
+      cells.push_back(value);
+    } else {
+      cells.push_back(value.is_null() ? "" : value.dump());
+    }
+  }
+  return table_line(cells, ',');
 }
 
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }

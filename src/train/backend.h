@@ -74,6 +74,9 @@ class Backend {
   virtual at::Tensor pool(const op::Pool& pool, const at::Tensor& x);
   virtual at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
 
+  /// Of two matrices of floats, with no gradient.
+  virtual at::Tensor product(const at::Tensor& a, const at::Tensor& b) { return a.mm(b); }
+
   /// `keyed_uniform` as keys x count.
   virtual at::Tensor uniform(const at::Tensor& keys, Index salt, Index count);
 

@@ -7,8 +7,9 @@
 namespace soundmark {
 namespace {
 
-constexpr FileKind checkpoint_file{"checkpoint", 1};
-constexpr std::string_view best_prefix = "best/";
+constexpr FileKind checkpoint_file{"checkpoint", 2};
+constexpr const char* best_prefix = "best/";
+constexpr const char* finished_prefix = "finished/";
 constexpr const char* history_name = "history.csv";
 
 // The history can outgrow a header, so its text is stored as the bytes of a tensor.
@@ -23,13 +24,15 @@ Tensor text_as_tensor(std::string text) {
 
 void save_checkpoint(const Checkpoint& checkpoint, const Path& path) {
   Tensors tensors = checkpoint.state;
-  for (const auto& [name, tensor] : checkpoint.best) tensors[std::string(best_prefix) + name] = tensor;
+  add_prefixed(checkpoint.best, best_prefix, tensors);
+  add_prefixed(checkpoint.finished, finished_prefix, tensors);
   tensors[history_name] = text_as_tensor(history_csv(checkpoint.history));
   const auto& [loss, accuracy, steps] = checkpoint.sums;
   const auto& [best_loss, stalled_epochs, factor] = checkpoint.plateau;
   const Json document = {
       {"fingerprint", checkpoint.fingerprint},
-      {"step", checkpoint.step},
+      {"network", checkpoint.network},
+{"step", checkpoint.step},
       {"epoch_sums", {{"loss", loss}, {"accuracy", accuracy}, {"steps", steps}}},
       {"plateau", {{"best_loss", best_loss}, {"stalled_epochs", stalled_epochs}, {"factor", factor}}}};
   save_tensor_file(path, checkpoint_file, document, tensors);
@@ -44,15 +47,12 @@ Checkpoint load_checkpoint(const Path& path) {
                   document.at("step"),
                   {sums.at("loss"), sums.at("accuracy"), sums.at("steps")},
                   {plateau.at("best_loss"), plateau.at("stalled_epochs"), plateau.at("factor")}};
-    for (const auto& [name, tensor] : tensors) {
-      if (name == history_name) {
-        checkpoint.history = parse_history(bytes_of(tensor.values));
-      } else if (name.starts_with(best_prefix)) {
-        checkpoint.best[name.substr(best_prefix.size())] = tensor.clone();
-      } else {
-        checkpoint.state[name] = tensor;
-      }
-    }
+    if (document.at("format") >= 2) checkpoint.network = document.at("network");
+    if (const auto history = tensors.extract(history_name)) checkpoint.history = parse_history(bytes_of(history.mapped().values));
+    // Clones let the file's memory go once the learner has its state.
+    for (const auto& [name, tensor] : take_prefixed(tensors, best_prefix)) checkpoint.best[name] = tensor.clone();
+    for (const auto& [name, tensor] : take_prefixed(tensors, finished_prefix)) checkpoint.finished[name] = tensor.clone();
+    checkpoint.state = std::move(tensors);
   });
   return checkpoint;
 }

@@ -25,6 +25,8 @@ struct Checkpoint {
   History history;
   Tensors state;  ///< The weights and the optimiser's moments.
   Tensors best;   ///< The weights of the best validated epoch, if there was one.
+  Index network = 0;  ///< The one in training, which all above but the fingerprint and the history is about.
+  Tensors finished;   ///< The weights of those before it.
 };
 
 void save_checkpoint(const Checkpoint& checkpoint, const Path& path);

@@ -7,6 +7,8 @@
 #include <numbers>
 
 #include "base/text.h"
+#include "recipe/adaptation.h"
+#include "runtime/scores.h"
 #include "train/bridge.h"
 #include "train/draws.h"
 
@@ -24,6 +26,27 @@ uint16_t* halves(const at::Tensor& tensor) { return static_cast<uint16_t*>(tenso
 
 at::Tensor per_example(const at::Tensor& table, Index column) { return table.select(1, column).view({-1, 1, 1, 1}); }
 
+std::vector<double> class_factors(const Task& task) {
+  std::vector<Index> windows(task.training_count);
+  std::ranges::transform(task.training(), windows.begin(), &Stock::windows);
+  return balancing_factors(std::span(task.classes).first(task.training_count), windows, task.recipe.training.balance);
+}
+
+Index target_columns(const Task& task) { return std::ssize(task.model.labels) * (task.teacher_logits.empty() ? 1 : 2); }
+
+/// Adds `share` of a stock's targets: its label, and then what its teachers say.
+void add_targets(const Task& task, Index stock, double share, float* targets) {
+  const TrainingOptions& options = task.recipe.training;
+  const Index classes = std::ssize(task.model.labels);
+  for (Index c = 0; c < classes; ++c) targets[c] += static_cast<float>(share * options.label_smoothing / static_cast<double>(classes));
+  targets[task.classes[stock]] += static_cast<float>(share * (1 - options.label_smoothing));
+  if (task.teacher_logits.empty()) return;
+  std::vector<float> soft = task.teacher_logits[task.stocks[stock].clip];
+  for (float& logit : soft) logit /= static_cast<float>(options.teacher_temperature);
+  softmax(soft);
+  for (Index c = 0; c < classes; ++c) targets[classes + c] += static_cast<float>(share) * soft[c];
+}
+
 }  // namespace
 
 Feed::Feed(const Task& task, Backend& backend, const Resources& resources)
@@ -33,7 +56,7 @@ Feed::Feed(const Task& task, Backend& backend, const Resources& resources)
       shape_(segment_shape(task.recipe.front_end)),
       sampler_(task.recipe.front_end, task.training(),
                {task.recipe.training.seed, task.recipe.training.batch_size * resources.team.size(),
-                task.recipe.training.crops, task.recipe.training.independent_starts}) {
+                task.recipe.training.crops, task.recipe.training.independent_starts, class_factors(task)}) {
   const at::Device device = backend.device();
   scale_ = as_torch(task.model.tensors.at(input_scale)).unsqueeze(1).to(device);
   shift_ = -as_torch(task.model.tensors.at(input_mean)).unsqueeze(1).to(device) * scale_;
@@ -95,10 +118,10 @@ Feed::Order Feed::locate(const Crops& crops) const {
 Feed::Order Feed::prepare(Index step) {
   const Index batch = task_.recipe.training.batch_size;
   const Index first = resources_.team.rank() * batch;
-  const Index classes = std::ssize(task_.model.labels);
+  const Index targets = target_columns(task_);
   const Crops crops = sampler_.draw(step, first, batch);
   Order order = locate(crops);
-  order.reals = host_tensor({batch, gains_column + shape_.height + 4 * shape_.channels + classes}, at::kFloat);
+  order.reals = host_tensor({batch, gains_column + shape_.height + 4 * shape_.channels + targets}, at::kFloat);
   auto* integers = order.integers.data_ptr<int64_t>();
   auto* reals = order.reals.data_ptr<float>();
   for (Index i = 0; i < batch; ++i, integers += rows_column + shape_.channels) {
@@ -114,11 +137,10 @@ Feed::Order Feed::prepare(Index step) {
         *reals++ = static_cast<float>(run.end);
       }
     }
-    const double spread = task_.recipe.training.label_smoothing;
-    std::fill_n(reals, classes, static_cast<float>(spread / static_cast<double>(classes)));
-    reals[task_.classes[crops.stocks[i]]] += static_cast<float>((1 - spread) * draws.own_share);
-    reals[task_.classes[crops.stocks[partner_of(i, batch)]]] += static_cast<float>((1 - spread) * (1 - draws.own_share));
-    reals += classes;
+    std::fill_n(reals, targets, 0.0F);
+    add_targets(task_, crops.stocks[i], draws.own_share, reals);
+    add_targets(task_, crops.stocks[partner_of(i, batch)], 1 - draws.own_share, reals);
+    reals += targets;
   }
   return order;
 }

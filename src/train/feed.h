@@ -14,7 +14,7 @@ class Feed {
  public:
   struct Batch {
     at::Tensor input;    ///< In the backend's precision.
-    at::Tensor targets;  ///< batch x classes
+    at::Tensor targets;  ///< batch x classes, and with teachers as many columns again for their probabilities.
     at::Tensor keys;
   };
 

@@ -26,6 +26,7 @@ struct Update {
   float epsilon = 1;
   float gradient_rate = 0;
   float mean_rate = 0;
+  float orthogonal_rate = 0;  ///< For the weights that Muon updates instead.
 };
 
 /// `mean` and `square` are the running moments of the gradient.

@@ -52,11 +52,12 @@ decltype(auto) explained(Index batch_size, const Action& action) {
 struct Learner::State {
   State(const Task& task, const Resources& resources)
       : team(resources.team),
+        options(task.recipe.training),
         batch_size(task.recipe.training.batch_size),
         classes(std::ssize(task.model.labels)),
         backend(start_backend(resources)),
         interpreter(task.model.graph, *backend),
-        parameters(task.model.graph, *backend),
+        parameters(task.model.graph, *backend, options.optimizer == TrainingOptions::Optimizer::muon),
         feed(task, *backend, resources),
         results(at::zeros({backend->device().is_cpu() ? 1 : 64, result_size}, backend->device())) {
     parameters.load(task.model.tensors);
@@ -64,12 +65,21 @@ struct Learner::State {
 
   at::Tensor result_tail() const { return parameters.flat().gradients.narrow(0, -Parameters::tail, result_size); }
 
+  at::Tensor mean_loss(const at::Tensor& logits, const at::Tensor& targets) const {
+    const at::Tensor labelled = (logits.log_softmax(1) * targets.narrow(1, 0, classes)).sum() / -batch_size;
+    if (targets.size(1) == classes) return labelled;
+    const double temperature = options.teacher_temperature;
+    const at::Tensor taught = ((logits / temperature).log_softmax(1) * targets.narrow(1, classes, classes)).sum() / -batch_size;
+    // The square keeps the size of the gradient the same at any temperature.
+    return labelled * (1 - options.teacher_share) + taught * (options.teacher_share * temperature * temperature);
+  }
+
   void take_gradients() const {
     const Feed::Batch batch = feed.assemble();
     const NamedTensors views = parameters.views(true);
     Interpreter::Values values = interpreter.forward(views, batch.input, batch.keys);
     const at::Tensor logits = values.back().flatten(1).to(at::kFloat);
-    const at::Tensor loss = (logits.log_softmax(1) * batch.targets).sum() / -batch_size;
+    const at::Tensor loss = mean_loss(logits, batch.targets);
     // Without lanes, each value can be reused as soon as its gradient is taken.
     if (backend->device().is_cpu()) values.clear();
     parameters.take_gradients(loss, views);
@@ -93,6 +103,7 @@ struct Learner::State {
   }
 
   Team team;
+  TrainingOptions options;
   Index batch_size;
   Index classes;
   std::unique_ptr<Backend> backend;
@@ -118,7 +129,7 @@ bool Learner::step(Index step, const Update& update) {
     s.sum_over_team(s.parameters.flat().gradients);
     Update shared = update;
     shared.gradient_scale /= static_cast<float>(s.team.size());
-    s.backend->update(shared, s.parameters.flat());
+    s.parameters.update(shared);
     s.results[s.pending++].copy_(s.result_tail());
   });
   return s.pending == s.results.size(0);

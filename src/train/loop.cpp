@@ -8,7 +8,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "kernels/elementwise.h"
-#include "runtime/classifier.h"
+#include "runtime/scores.h"
 #include "train/learner.h"
 #include "train/optimizer.h"
 
@@ -84,7 +84,7 @@ class Loop {
   }
 
   void validate(Epoch& epoch) {
-    const std::vector<float> logits = learner_.logits(validation_);
+    std::vector<float> logits = learner_.logits(validation_);
     if (std::isinf(kernels::peak(logits))) diverged(now_.step, "the validation loss");
     const size_t classes = task_.model.labels.size();
     std::map<Index, Scores> clips;
@@ -92,7 +92,9 @@ class Loop {
     double right = 0;
     for (Index i = 0; i < validation_.size(); ++i) {
       const Index truth = task_.classes[validation_.stocks[i]];
-      const Scores segment{softmax(std::span(logits).subspan(i * classes, classes))};
+      const std::span<float> own = std::span(logits).subspan(i * classes, classes);
+      softmax(own);
+      const Scores segment{{own.begin(), own.end()}};
       loss -= std::log(std::max(segment.probabilities[truth], 1e-30));
       right += segment.best() == truth ? 1 : 0;
       std::vector<double>& sums = clips[validation_.stocks[i]].probabilities;
@@ -108,7 +110,7 @@ class Loop {
     now_.plateau.record(loss, task_.recipe.training);
     // Not by the loss: a few confident mistakes at one location make it lowest while the network has hardly learned.
     const auto is_better = [&](const Epoch& earlier) {
-      return earlier.validation_instance_accuracy > epoch.validation_instance_accuracy;
+      return earlier.network == epoch.network && earlier.validation_instance_accuracy > epoch.validation_instance_accuracy;
     };
     if (std::ranges::none_of(now_.history, is_better)) now_.best = finite(learner_.save(false));
   }
@@ -116,8 +118,9 @@ class Loop {
   void end_epoch(double rate) {
     const EpochSums sums = std::exchange(now_.sums, {});
     const auto steps = static_cast<double>(sums.steps);
-    Epoch epoch{static_cast<double>(now_.history.size() + 1), static_cast<double>(now_.step), rate, sums.loss / steps,
+    Epoch epoch{static_cast<double>(ceil_div(now_.step, learner_.steps_per_epoch())), static_cast<double>(now_.step), rate, sums.loss / steps,
                 sums.accuracy / steps};
+    epoch.network = static_cast<double>(now_.network + 1);
     if (validation_.size() > 0) validate(epoch);
     now_.history.push_back(epoch);
   }

@@ -26,8 +26,9 @@ Update optimizer_update(const TrainingOptions& options, Index step, double rate)
   update.square_scale = f(1 / (1 - std::pow(second_beta, t)));
   update.epsilon = 1e-8F;
   update.mean_rate = f(rate / (1 - std::pow(beta, t)));
-  if (options.optimizer == Optimizer::adamw) {
+  if (options.optimizer == Optimizer::adamw || options.optimizer == Optimizer::muon) {
     update.l2 = 0;
+    update.orthogonal_rate = f(rate);
     update.shrink = f(1 - rate * options.weight_decay);
   } else if (options.optimizer == Optimizer::nadam) {
     double product = 1;

@@ -5,18 +5,32 @@
 #include <torch/csrc/autograd/autograd.h>
 
 #include "train/bridge.h"
+#include "train/muon.h"
 
 namespace soundmark {
 
-Parameters::Parameters(const Graph& graph, const Backend& backend) {
+namespace {
+
+/// Muon suits maps between learned features: not those from the input or to the classes, nor single channels' kernels.
+bool is_hidden_matrix(const Graph& graph, const Node& node, const WeightSpec& spec) {
+  return spec.shape.size() > 1 && spec.shape[1] >= 8 && node.shape.channels != graph.nodes().back().shape.channels;
+}
+
+}  // namespace
+
+Parameters::Parameters(const Graph& graph, Backend& backend, bool orthogonal) : backend_(backend) {
+  for (const Node& node : graph.nodes()) {
+    for (const WeightSpec& spec : graph.weights(node)) {
+      slots_.push_back({spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, node, spec)});
+    }
+  }
+  std::ranges::stable_sort(slots_, {}, &Slot::orthogonal);
   Index trained = 0;
   Index running = 0;
-  for (const Node& node : graph.nodes()) {
-    for (WeightSpec& spec : graph.weights(node)) {
-      Index& end = spec.trained ? trained : running;
-      const Index offset = std::exchange(end, end + round_up(spec.size(), 64));
-      slots_.push_back({std::move(spec), offset, node.as<op::BatchNorm>() != nullptr});
-    }
+  for (Slot& slot : slots_) {
+    Index& end = slot.spec.trained ? trained : running;
+    slot.offset = std::exchange(end, end + round_up(slot.spec.size(), 64));
+    if (!slot.orthogonal) elementwise_ = trained;
   }
   const auto zeros = [&](Index size) { return at::zeros({size}, backend.device()); };
   flat_ = {zeros(trained), zeros(trained + tail), zeros(trained), zeros(trained)};
@@ -64,6 +78,17 @@ void Parameters::take_gradients(const at::Tensor& loss, const NamedTensors& view
       to.push_back(view(flat_.gradients, *trained[i]));
     }
     if (!to.empty()) at::_foreach_copy_(to, from);
+  }
+}
+
+void Parameters::update(const Update& update) const {
+  const auto part = [&](Index offset, Index size) {
+    const auto of = [&](const at::Tensor& flat) { return flat.narrow(0, offset, size); };
+    return FlatState{of(flat_.weights), of(flat_.gradients), of(flat_.means), of(flat_.squares), of(flat_.compute)};
+  };
+  backend_.update(update, part(0, elementwise_));
+  for (const Slot& slot : slots_) {
+    if (slot.orthogonal) muon_update(backend_, update, slot.spec.shape[0], part(slot.offset, slot.spec.size()));
   }
 }
 

@@ -12,7 +12,8 @@ class Parameters {
   /// The gradients are followed by this many floats, for results that ranks sum along with them.
   static constexpr Index tail = 16;
 
-  Parameters(const Graph& graph, const Backend& backend);
+  /// With `orthogonal`, Muon updates the hidden layers' kernels and matrices.
+  Parameters(const Graph& graph, Backend& backend, bool orthogonal = false);
 
   const FlatState& flat() const { return flat_; }
 
@@ -25,6 +26,8 @@ class Parameters {
   /// Stores the gradients of `loss` with respect to `views`.
   void take_gradients(const at::Tensor& loss, const NamedTensors& views) const;
 
+  void update(const Update& update) const;
+
   /// By name. The optimiser's moments are `name/mean` and `name/square`; where they are missing, they start at zero.
   void load(const Tensors& tensors);
   Tensors save(bool with_optimizer) const;
@@ -34,12 +37,15 @@ class Parameters {
     WeightSpec spec;
     Index offset;
     bool full_precision;
+    bool orthogonal;
   };
 
   static at::Tensor view(const at::Tensor& flat, const Slot& slot);
   void for_each_part(bool with_optimizer,
                      const std::function<void(const std::string&, const at::Tensor&)>& visit) const;
 
+  Backend& backend_;
+  Index elementwise_ = 0;  ///< The weights from here on are Muon's.
   std::vector<Slot> slots_;
   FlatState flat_;
   at::Tensor statistics_;

@@ -1,4 +1,4 @@
-#include "model/model.h"
+#include "model/model_file.h"
 
 #include "model/networks/networks.h"
 #include "support/support.h"
@@ -19,7 +19,8 @@ Model small_model() {
 class ModelFile : public testing::Test {
  protected:
   ModelFile() {
-    save_model(small_model(), path_);
+    const Model model = small_model();
+    save_models({&model, 1}, path_);
     bytes_ = read_file(path_, 1 << 20);
   }
 
@@ -27,7 +28,7 @@ class ModelFile : public testing::Test {
 
   Model load(const std::string& content) const {
     write_file(path_, content, Durability::cached);
-    return load_model(path_);
+    return load_models(path_)[0];
   }
 
   std::string replaced(std::string_view from, std::string_view to) const {
@@ -67,7 +68,7 @@ TEST_F(ModelFile, RefusesAnyFlippedBit) {
 TEST_F(ModelFile, SaysWhichKindOfFault) {
   EXPECT_TRUE(refuses([&] { load(""); }, "empty"));
   EXPECT_TRUE(refuses([&] { load("RIFF and then some audio"); }, "not a Soundmark model"));
-  EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":1)", R"(format\":7)")); }, "newer Soundmark"));
+  EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":2)", R"(format\":7)")); }, "newer Soundmark"));
   EXPECT_TRUE(refuses([&] { load(replaced("bus", "car")); }, "checksum"));
   EXPECT_TRUE(refuses([&] { load(replaced("[4,16]", "[9,99]")); }, "impossible"));
 }

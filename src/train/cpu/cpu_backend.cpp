@@ -96,7 +96,7 @@ std::pair<at::Tensor, at::Tensor> through_activation(const at::Tensor& gradient,
 }
 
 /// a b, for an `a` with any strides. MKL, which ATen would call, is slow on processors that are not Intel's.
-at::Tensor product(const at::Tensor& a, const at::Tensor& b) {
+at::Tensor tuned_product(const at::Tensor& a, const at::Tensor& b) {
   const Index panel = kernels::panel_width(false);
   const Index columns = b.size(1);
   const at::Tensor right = packed_with_slack(b.unsqueeze(2).unsqueeze(3));
@@ -154,12 +154,14 @@ class CpuBackend : public Backend {
   at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias) override {
     const at::Tensor in = x.detach();
     const at::Tensor matrix = weight.detach();
-    const at::Tensor out = product(matrix, in.t()).t().contiguous().add_(bias.detach());
+    const at::Tensor out = tuned_product(matrix, in.t()).t().contiguous().add_(bias.detach());
     return with_gradient(out, {x, weight, bias}, [=, to_input = x.requires_grad()](const at::Tensor& gradient) {
-      return std::vector<at::Tensor>{to_input ? product(gradient, matrix) : at::Tensor(), product(gradient.t(), in),
+      return std::vector<at::Tensor>{to_input ? tuned_product(gradient, matrix) : at::Tensor(), tuned_product(gradient.t(), in),
                                      gradient.sum(0)};
     });
   }
+
+  at::Tensor product(const at::Tensor& a, const at::Tensor& b) override { return tuned_product(a, b); }
 
  private:
   /// Null if the block has no tuned form as a whole.
