@@ -25,3 +25,6 @@ dependencies:
   - zlib=1.3
   - openmpi=5.0
   - gtest=1.18
+  - python=3.13
+  - nanobind=2.12
+  - patchelf=0.19

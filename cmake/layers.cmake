@@ -1,5 +1,5 @@
 # The folders under src/, lowest first. Each may include only those before it; tests/test_layers.py checks that.
-set(SOUNDMARK_LAYERS base kernels dsp audio model runtime data metrics timeline recipe report onnx train cli)
+set(SOUNDMARK_LAYERS base kernels dsp audio model runtime api data metrics timeline recipe report onnx train cli)
 
 # Warnings for our own targets. Options structs rely on designated initialisers that leave members out.
 function(soundmark_warnings target)

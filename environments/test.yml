@@ -8,3 +8,7 @@ dependencies:
   - librosa=1.0
   - pytorch=2.14=cpu_mkl*
   - safetensors
+  - pip
+  - pip:
+      - onnx
+      - onnxruntime

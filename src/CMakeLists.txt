@@ -10,12 +10,31 @@ target_compile_options(soundmark_kernels PRIVATE -ffp-contract=fast)
 soundmark_layer(dsp USES soundmark_kernels PRIVATE ${SOXR_LIBRARY})
 target_include_directories(soundmark_dsp SYSTEM PRIVATE ${SOXR_INCLUDE_DIR})
 
-soundmark_layer(audio USES soundmark_dsp PRIVATE PkgConfig::FFMPEG)
 soundmark_layer(model USES soundmark_dsp)
 soundmark_layer(runtime USES soundmark_model)
 
 # Sample conversion and deltas are plain loops, which -O2 leaves scalar.
 target_compile_options(soundmark_dsp PRIVATE -O3)
+
+soundmark_layer(api USES soundmark_runtime)
+target_include_directories(soundmark_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(soundmark_api PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
+
+# The library that users link. It exports the public headers' names and nothing else.
+add_library(soundmark_library SHARED $<TARGET_OBJECTS:soundmark_api>)
+add_library(soundmark::soundmark ALIAS soundmark_library)
+target_link_libraries(soundmark_library PRIVATE soundmark_runtime)
+target_link_options(soundmark_library PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined LINKER:--as-needed)
+target_include_directories(soundmark_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(soundmark_library INTERFACE cxx_std_20)
+set_target_properties(soundmark_library PROPERTIES OUTPUT_NAME soundmark EXPORT_NAME soundmark
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+if(NOT SOUNDMARK_PROGRAM)
+  return()
+endif()
+
+soundmark_layer(audio USES soundmark_dsp PRIVATE PkgConfig::FFMPEG)
 target_compile_options(soundmark_audio PRIVATE -O3)
 
 soundmark_layer(data USES soundmark_audio soundmark_runtime PRIVATE ${UTF8PROC_LIBRARY})
@@ -23,17 +42,21 @@ target_include_directories(soundmark_data SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR}
 
 soundmark_layer(metrics USES soundmark_data)
 
+soundmark_layer(timeline USES soundmark_metrics)
+
 soundmark_layer(recipe USES soundmark_data PRIVATE tomlplusplus::tomlplusplus)
 file(GLOB recipes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/recipes/*.toml)
 soundmark_embed(soundmark_recipe built_in_recipes ${recipes})
 file(GLOB studies CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/studies/*.toml)
 soundmark_embed(soundmark_recipe built_in_studies ${studies})
 
-soundmark_layer(report USES soundmark_metrics soundmark_recipe PRIVATE pantor::inja PNG::PNG)
+soundmark_layer(report USES soundmark_timeline soundmark_recipe PRIVATE pantor::inja PNG::PNG)
 file(GLOB templates CONFIGURE_DEPENDS report/templates/*)
 soundmark_embed(soundmark_report report_templates ${templates})
 
-soundmark_layer(cli USES soundmark_recipe soundmark_report PRIVATE CLI11::CLI11 indicators::indicators
+soundmark_layer(onnx USES soundmark_model)
+
+soundmark_layer(cli USES soundmark_report soundmark_onnx PRIVATE CLI11::CLI11 indicators::indicators
                 EXCEPT launch_trainer /trainer/)
 set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_DEFINITIONS SOUNDMARK_VERSION="${PROJECT_VERSION}")
 

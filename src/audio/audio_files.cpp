@@ -52,6 +52,13 @@ std::vector<Path> find_files(const Path& folder, bool (*wanted)(const Path&)) {
 
 std::vector<Path> find_audio(const Path& folder) { return find_files(folder, has_audio_extension); }
 
+std::vector<Path> audio_at(const Path& path) {
+  std::error_code ignored;
+  std::vector<Path> files = is_directory(path, ignored) ? find_audio(path) : std::vector{path};
+  if (files.empty()) throw InputError("{} holds no audio files", path);
+  return files;
+}
+
 void write_wav(const Path& path, std::span<const float> samples, Index sample_rate) {
   std::string bytes;
   const auto put = [&](std::string_view tag, Index value, int size) {

@@ -17,6 +17,9 @@ bool is_litter(const Path& path);
 std::vector<Path> find_files(const Path& folder, bool (*wanted)(const Path&));
 std::vector<Path> find_audio(const Path& folder);
 
+/// The file itself, or the audio in a folder. Throws InputError for a folder with none.
+std::vector<Path> audio_at(const Path& path);
+
 /// Writes mono 16-bit WAV. Samples beyond full scale are clipped.
 void write_wav(const Path& path, std::span<const float> samples, Index sample_rate);
 

@@ -1,35 +1,44 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <span>
+#include <string>
+#include <vector>
 
 #include "base/files.h"
+#include "dsp/mixer.h"
 
 namespace soundmark {
 
-constexpr Index most_channels = 256;
-
-/// Some consecutive samples of all channels, at full scale 1. Valid until the decoder is used again.
-struct AudioBlock {
+/// Samples with no header, interleaved.
+struct RawFormat {
+  std::string coding;  ///< One of `raw_codings`, or empty if the audio has a header.
   Index sample_rate = 0;
-  Index channels = 0;
-  Index frames = 0;
-  const float* samples = nullptr;  ///< [channels][frames]
-
-  std::span<const float> channel(Index index) const { return {samples + index * frames, static_cast<size_t>(frames)}; }
+  Index channels = 1;
 };
+
+const std::vector<std::string>& raw_codings();
 
 /// Decodes the sound of one file with FFmpeg, which can open nothing else. Failures are InputErrors that name the file.
 class Decoder {
  public:
-  explicit Decoder(const Path& path);
+  explicit Decoder(const Path& path, const RawFormat& raw = {});
+
+  /// Decodes standard input as it comes, until it ends or `stop` is set.
+  Decoder(const std::atomic<bool>& stop, const RawFormat& raw);
+
   ~Decoder();
 
-  /// The next block, or one with no frames at the end.
+  const std::string& name() const;
+
+  /// How many bytes have been read.
+  Index position() const;
+
+  /// The next block, or one with no frames at the end. It is valid until the decoder is used again.
   AudioBlock next();
 
-  /// At the end: whether the file is damaged, or holds less than its header promised.
-  bool incomplete() const;
+  /// At the end: a warning if the file is damaged, or holds less than its header promised.
+  std::vector<std::string> warnings() const;
 
  private:
   struct State;

@@ -29,6 +29,14 @@ class Fields {
   };
   using Target = std::variant<bool*, Index*, double*, std::string*, std::vector<Index>*, Choice>;
 
+  struct Field {
+    std::string key;
+    Target target;
+    Range range;
+    std::string help;
+    bool later;
+  };
+
   /// What `read` does about a field that the document lacks.
   enum class Missing { keep, refuse };
 
@@ -76,20 +84,14 @@ class Fields {
   /// Throws InputError if a present value is out of range.
   void check();
 
+  const std::vector<Field>& all() const { return fields_; }
+
   Json json() const;
 
   /// TOML with each field's help as a comment.
   std::string toml() const;
 
  private:
-  struct Field {
-    std::string key;
-    Target target;
-    Range range;
-    std::string help;
-    bool later;
-  };
-
   std::string identity_beside(const Fields& defaults) const;
   Field& find(std::string_view key);
   void read_section(const Json& section, const std::string& prefix, std::vector<std::string>& seen);

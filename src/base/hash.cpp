@@ -29,10 +29,14 @@ std::string hash_text(std::string_view text) { return Hash().add(text).hex(); }
 
 std::string hash_file(const Path& path) {
   const InputFile file(path);
+  return hash_file(file, file.size());
+}
+
+std::string hash_file(const InputFile& file, Index size) {
   Hash hash;
   std::vector<char> block(1 << 16);
   Index offset = 0;
-  while (const Index got = file.read_some(offset, block.data(), std::ssize(block))) {
+  while (const Index got = file.read_some(offset, block.data(), std::min(std::ssize(block), size - offset))) {
     hash.add({block.data(), static_cast<size_t>(got)});
     offset += got;
   }

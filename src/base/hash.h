@@ -28,4 +28,7 @@ std::string hash_text(std::string_view text);
 
 std::string hash_file(const Path& path);
 
+/// Of its first `size` bytes.
+std::string hash_file(const InputFile& file, Index size);
+
 }  // namespace soundmark

@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -30,11 +31,19 @@ Index available_threads() {
   return std::max<Index>(threads, 1);
 }
 
-ThreadPool::ThreadPool(Index threads) {
+bool ThreadPool::forked() const { return getpid() != process_; }
+
+ThreadPool::ThreadPool(Index threads) : process_(getpid()) {
   for (Index i = 1; i < threads; ++i) workers_.emplace_back([this] { serve(); });
 }
 
 ThreadPool::~ThreadPool() {
+  // The workers stayed in the parent. Joining them, or destroying what they wait on, would never return.
+  if (forked()) {
+    for (std::thread& worker : workers_) std::construct_at(&worker);
+    std::construct_at(&changed_);
+    return;
+  }
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
@@ -44,7 +53,7 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::for_each(Index count, const std::function<void(Index)>& task) {
-  if (count <= 1 || workers_.empty() || busy_.exchange(true)) {
+  if (count <= 1 || workers_.empty() || forked() || busy_.exchange(true)) {
     for (Index i = 0; i < count; ++i) task(i);
     return;
   }

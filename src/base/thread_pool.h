@@ -15,7 +15,7 @@ namespace soundmark {
 /// The processors that this process may use: its CPU affinity, cut to its control group's quota.
 Index available_threads();
 
-/// Threads that share out loops. The calling thread is one of them.
+/// Threads that share out loops. The calling thread is one of them, and after a fork the only one.
 class ThreadPool {
  public:
   explicit ThreadPool(Index threads);
@@ -26,7 +26,7 @@ class ThreadPool {
   Index size() const { return std::ssize(workers_) + 1; }
 
   /// How many threads a loop started now would get: one if the pool is in another loop.
-  Index idle() const { return busy_ ? 1 : size(); }
+  Index idle() const { return busy_ || forked() ? 1 : size(); }
 
   /// Calls `task` with 0 to count - 1, started in that order, and waits. If a task throws, no more are started and the
   /// exception of the lowest one is rethrown. While the pool is in another loop, the caller does all the work.
@@ -51,10 +51,12 @@ class ThreadPool {
   }
 
  private:
+  bool forked() const;
   void serve();
   void work();
 
   std::vector<std::thread> workers_;
+  int process_;
   std::atomic<bool> busy_ = false;
   std::atomic<Index> next_ = 0;
 

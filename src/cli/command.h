@@ -39,6 +39,9 @@ class Arguments {
     choose(name, names, [&value](size_t index) { value = static_cast<Enum>(index); }, help);
   }
 
+  /// A --flag for each field, which must be a number or text.
+  void options(const Fields& fields);
+
   void require(const std::string& name, bool required = true);
 
  private:
@@ -68,12 +71,14 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> crossval_command();
 std::unique_ptr<Command> study_command();
 std::unique_ptr<Command> predict_command();
+std::unique_ptr<Command> scan_command();
 std::unique_ptr<Command> evaluate_command();
 std::unique_ptr<Command> score_command();
 std::unique_ptr<Command> inspect_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> features_command();
 std::unique_ptr<Command> augment_command();
+std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> synth_command();
 
 }  // namespace soundmark

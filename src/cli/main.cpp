@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/overloaded.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "kernels/targets.h"
@@ -67,6 +68,18 @@ void Arguments::choose(const std::string& name, const std::vector<std::string>& 
   app_.add_option_function<std::string>(name, take, help)->type_name(fmt::format("{}", fmt::join(names, "|")));
 }
 
+void Arguments::options(const Fields& fields) {
+  for (const Fields::Field& field : fields.all()) {
+    std::string name = "--" + field.key;
+    std::ranges::replace(name, '_', '-');
+    std::visit(Overloaded{[&](Index* value) { number(name, *value, field.range, field.help); },
+                          [&](double* value) { number(name, *value, field.range, field.help); },
+                          [&](std::string* value) { text(name, *value, field.help); },
+                          [&](const auto& /*other*/) { throw std::logic_error(name + " has no form as a flag"); }},
+               field.target);
+  }
+}
+
 void Arguments::require(const std::string& name, bool required) { app_.get_option(name)->required(required); }
 
 namespace {
@@ -95,10 +108,10 @@ void choose_simd_target() {
 
 int run(std::span<char*> command_line) {
   const std::array commands = {std::pair("train", train_command()),     std::pair("crossval", crossval_command()),
-                               std::pair("study", study_command()), std::pair("predict", predict_command()), std::pair("evaluate", evaluate_command()),
+                               std::pair("study", study_command()), std::pair("predict", predict_command()), std::pair("scan", scan_command()), std::pair("evaluate", evaluate_command()),
                                std::pair("score", score_command()),     std::pair("inspect", inspect_command()),
                                std::pair("info", info_command()),       std::pair("features", features_command()),
-                               std::pair("augment", augment_command()), std::pair("synth", synth_command())};
+                               std::pair("augment", augment_command()), std::pair("export", export_command()), std::pair("synth", synth_command())};
   CLI::App app("Soundmark tells where a recording was made.", "soundmark");
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", [] {

@@ -78,10 +78,7 @@ std::vector<std::string> gather_audio(const std::vector<std::string>& given, Ind
   std::vector<std::string> files;
   for (const std::string& name : given) {
     try {
-      std::error_code ignored;
-      const std::vector<Path> own = is_directory(Path(name), ignored) ? find_audio(name) : std::vector<Path>{name};
-      if (own.empty()) throw InputError("{} holds no audio files", name);
-      files.insert(files.end(), own.begin(), own.end());
+      std::ranges::copy(audio_at(name), std::back_inserter(files));
     } catch (const InputError& error) {
       console.error(error.what());
       ++failures;

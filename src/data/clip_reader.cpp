@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "dsp/front_end_options.h"
 
 namespace soundmark {
 namespace {
@@ -38,10 +39,7 @@ ClipReader& ClipReader::open(Index clip) {
 std::span<const float> ClipReader::piece(Index start, Index length) {
   if (!recording_) throw std::logic_error("no clip is open");
   if (start + length <= size_ || size_ == recording_->size()) return recording_->piece(begin_ + start, length);
-  const std::span<const float> whole = recording_->piece(begin_, size_);
-  repeated_.resize(length);
-  for (Index i = 0; i < length; ++i) repeated_[i] = whole[(start + i) % size_];
-  return repeated_;
+  return piece_of(recording_->piece(begin_, size_), start, length, repeated_);
 }
 
 std::vector<FileRun> file_runs(const Dataset& dataset, const Selection& clips) {

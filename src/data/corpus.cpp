@@ -21,7 +21,7 @@ Index windows_in(Index samples, const FrontEndOptions& options) {
 }
 
 /// The part of a clip that a variant is made from.
-Interval piece_of(const CacheEntry& entry, Index piece) {
+Interval source_piece(const CacheEntry& entry, Index piece) {
   const Index start = cover(entry.signal_samples, entry.take_samples)[piece];
   return {start, std::min(start + entry.take_samples, entry.signal_samples)};
 }
@@ -46,11 +46,9 @@ std::vector<std::vector<Variant>> fit_pool(std::vector<Variant> variants, const 
   return jobs;
 }
 
-CacheEntry cache_signal(const FeatureCache& cache, const std::string& key, Signal signal) {
-  const Index size = std::ssize(signal);
-  for (Index i = size; i < cache.take_samples(size); ++i) signal.push_back(signal[i - size]);
-  return cache.add(
-      key, size, [&](Index start, Index length) { return std::span(signal).subspan(start, length); }, false);
+CacheEntry cache_signal(const FeatureCache& cache, const std::string& key, const Signal& signal) {
+  Signal room;
+  return cache.add(key, std::ssize(signal), [&](Index start, Index length) { return piece_of(signal, start, length, room); }, false);
 }
 
 Stock stock_clip(const CorpusBuilder& builder, Index clip, ClipReader& reader) {
@@ -141,7 +139,7 @@ std::vector<Stock> CorpusBuilder::stock_variants(const std::vector<Stock>& origi
     ClipReader partner(dataset, rate, channel);
     for (Index job = runs[run].begin; job < runs[run].end; ++job) {
       for (const Variant& variant : jobs[job]) {
-        const Interval piece = piece_of(entries[variant.clip], variant.piece);
+        const Interval piece = source_piece(entries[variant.clip], variant.piece);
         const std::string key = maker.key(variant);
         std::optional<CacheEntry> entry = cache.find(key);
         if (!entry) entry = cache_signal(cache, key, make_variant(maker, variant, piece, own, partner));

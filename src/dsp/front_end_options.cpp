@@ -119,8 +119,20 @@ void FrontEndOptions::check() const {
   }
 }
 
+std::span<const float> piece_of(std::span<const float> samples, Index start, Index length, std::vector<float>& room) {
+  if (start + length <= std::ssize(samples)) return samples.subspan(start, length);
+  room.resize(length);
+  for (Index done = 0; done < length;) {
+    const std::span<const float> rest = samples.subspan((start + done) % std::ssize(samples));
+    const Index count = std::min(length - done, std::ssize(rest));
+    std::ranges::copy(rest.first(count), room.begin() + done);
+    done += count;
+  }
+  return room;
+}
+
 std::vector<Index> cover(Index samples, Index window) {
-  const Index count = std::max<Index>(1, ceil_div(samples - window / 200, window));
+  const Index count = std::max<Index>(1, ceil_div(samples - window_slack(window), window));
   std::vector<Index> starts(count);
   for (Index i = 1; i < count; ++i) starts[i] = spread(i, count, samples - window);
   return starts;

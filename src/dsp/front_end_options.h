@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "base/fields.h"
@@ -75,8 +76,15 @@ struct FrontEndOptions {
   Index segments_per_window() const;
 };
 
-/// The starts of as few evenly spaced windows as reach both ends of `samples`. An overhang of up to 0.5% of a window,
-/// such as the extra sample of many ten-second clips, does not earn another one.
+/// Audio that misses a window's length by no more than this, such as the extra sample of many ten-second clips, earns no
+/// other window and does not count as short.
+constexpr Index window_slack(Index window) { return window / 200; }
+constexpr bool is_short(Index samples, Index window) { return samples < window - window_slack(window); }
+
+/// `length` of `samples` from `start`. If they are too few, they are repeated in `room`.
+std::span<const float> piece_of(std::span<const float> samples, Index start, Index length, std::vector<float>& room);
+
+/// The starts of as few evenly spaced windows as reach both ends of `samples`.
 std::vector<Index> cover(Index samples, Index window);
 
 }  // namespace soundmark

@@ -30,7 +30,7 @@ struct Scale {
 
 std::string series_colour(std::ptrdiff_t number) {
   // The golden angle keeps neighbours far apart in hue, and the lightness parts those that come close again.
-  return fmt::format("hsl({}, 62%, {}%)", (210 + 137 * number) % 360, 40 + 13 * (number % 3));
+  return fmt::format("hsl({}, 62%, {}%)", (210 + 137 * number) % 360, 30 + 9 * (number % 3));
 }
 
 std::string line_chart(const std::vector<Curve>& curves, std::string_view x_title) {

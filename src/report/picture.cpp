@@ -30,6 +30,8 @@ std::array<uint8_t, 768> palette() {
 
 /// The range to colour, without the few lowest values, which digital silence would push far down.
 std::pair<float, float> colour_range(std::vector<float> values) {
+  std::erase_if(values, [](float value) { return std::isnan(value); });
+  if (values.empty()) return {0, 1};
   const auto low = values.begin() + std::ssize(values) / 50;
   std::ranges::nth_element(values, low);
   return {*low, std::max(std::ranges::max(values), *low + 1e-3F)};
@@ -64,7 +66,7 @@ std::string png_picture(const std::vector<Heatmap>& maps) {
     for (Index y = map.height - 1; y >= 0; --y) {
       for (Index x = 0; x < width; ++x) {
         const float share = (map.values[y * map.width + x * map.width / width] - low) / (high - low);
-        pixels.push_back(static_cast<uint8_t>(254 * std::clamp(share, 0.0F, 1.0F)));
+        pixels.push_back(std::isnan(share) ? 255 : static_cast<uint8_t>(254 * std::clamp(share, 0.0F, 1.0F)));
       }
     }
   }

@@ -7,7 +7,7 @@
 
 namespace soundmark {
 
-/// Values to be shown as colours, [height][width] with the first row at the bottom.
+/// Values to be shown as colours, [height][width] with the first row at the bottom. NaN is a gap.
 struct Heatmap {
   Index height = 0;
   Index width = 0;

@@ -47,6 +47,8 @@ std::string csv_row(const Json& row) {
   for (const Json& value : row) {
     if (value.is_string()) {
       cells.push_back(value);
+    } else if (value.is_object()) {
+      for (const Json& part : value) cells.push_back(part.dump());
     } else {
       cells.push_back(value.is_null() ? "" : value.dump());
     }

@@ -78,7 +78,7 @@ Scores Scorer::score(Index samples, const SampleSource& source) const {
       }
     }
   }
-  total.repeated = samples < length - length / 200;
+  total.repeated = is_short(samples, length);
   total.uncertain = !total.silent && total.probabilities[total.best()] < threshold_;
   return total;
 }

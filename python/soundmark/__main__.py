@@ -1,0 +1,3 @@
+from soundmark._program import main
+
+main()

@@ -1,0 +1,87 @@
+"""Copies the libraries that installed files take from a conda environment into PREFIX/lib/soundmark.
+
+Usage: bundle.py ENVIRONMENT PREFIX FILE...
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# MKL loads the kernels for the processor by name.
+MKL_KERNELS = [f"libmkl_{part}{cpu}.so.*" for part in ("", "vml_") for cpu in ("def", "mc3", "avx2", "avx512")]
+MKL_KERNELS += ["libmkl_vml_cmpt.so.*"]
+
+
+class Bundle:
+    def __init__(self, environment: Path, prefix: Path) -> None:
+        self.environment, self.prefix = environment.resolve(), prefix
+        self.folder = prefix / "lib/soundmark"
+
+    def needs(self, file: Path) -> dict[str, Path]:
+        """The environment's libraries that `file` loads, directly or not, by the names that they are asked for by."""
+        listing = subprocess.check_output(["ldd", file], text=True, env={**os.environ, "LD_LIBRARY_PATH": f"{self.environment}/lib"})
+        found = {name: Path(path).resolve() for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing)}
+        return {name: path for name, path in found.items() if path.is_relative_to(self.environment)}
+
+    def patch(self, file: Path, *options: str) -> str:
+        return subprocess.check_output([self.environment / "bin/patchelf", *options, file], text=True)
+
+    def relink(self, file: Path, renamed: dict[str, str]) -> None:
+        """Makes `file` look for its libraries in the bundle, ahead of LD_LIBRARY_PATH."""
+        for name in self.patch(file, "--print-needed").split():
+            if name in renamed:
+                self.patch(file, "--replace-needed", name, renamed[name])
+        self.patch(file, "--force-rpath", "--set-rpath", f"$ORIGIN/{os.path.relpath(self.folder, file.parent)}")
+
+    def copy_licences(self, libraries: set[Path]) -> None:
+        folder = self.prefix / "share/soundmark/third-party"
+        folder.mkdir(parents=True, exist_ok=True)
+        lines = ["These conda-forge packages, whose recipes name their sources, have libraries in lib/soundmark:\n"]
+        for record in sorted((self.environment / "conda-meta").glob("*.json")):
+            package = json.loads(record.read_text())
+            if libraries.isdisjoint(self.environment / name for name in package["files"]):
+                continue
+            lines.append(f"{package['name']} {package['version']} {package['build']}: {package.get('license')}")
+            texts = Path(package["link"]["source"]) / "info/licenses"
+            if texts.is_dir():
+                shutil.copytree(texts, folder / package["name"], dirs_exist_ok=True, copy_function=shutil.copyfile)
+        (folder / "README.txt").write_text("\n".join(lines) + "\n")
+
+    def make(self, files: list[Path]) -> None:
+        libraries: dict[str, Path] = {}
+        renamed = {}
+        for file in files:
+            needed = self.needs(file)
+            libraries |= needed
+            # A process has one library of each name, and Python's may already hold another libstdc++ or FFmpeg.
+            if file.name.startswith("_native"):
+                renamed = {name: name.replace(".so", "-soundmark.so", 1) for name in needed}
+        if any(name.startswith("libmkl") for name in libraries):
+            libraries |= {path.name: path for form in MKL_KERNELS for path in (self.environment / "lib").glob(form)}
+        shutil.rmtree(self.folder, ignore_errors=True)
+        self.folder.mkdir(parents=True)
+        for name, path in libraries.items():
+            copy = self.folder / renamed.get(name, name)
+            shutil.copy(path, copy)
+            if name.startswith("libstdc++"):
+                subprocess.run([self.environment / "bin/strip", "--strip-unneeded", copy], check=True)
+            if name in renamed:
+                self.patch(copy, "--set-soname", copy.name)
+            self.relink(copy, renamed)
+        for file in files:
+            self.relink(file, renamed)
+        self.copy_licences(set(libraries.values()))
+
+
+def is_program(file: Path) -> bool:
+    with file.open("rb") as content:
+        return not file.is_symlink() and content.read(4) == b"\x7fELF"
+
+
+if __name__ == "__main__":
+    environment, prefix, *installed = map(Path, sys.argv[1:])
+    Bundle(environment, prefix).make([file for file in installed if is_program(file)])

@@ -1,0 +1,81 @@
+#include "onnx/export.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "onnx/parts.h"
+
+namespace soundmark {
+namespace {
+
+using onnx::Integers;
+using onnx::Value;
+using onnx::Writer;
+
+Value mean_of_segments(Writer& out, const Value& x) { return out.node("ReduceMean", {x}, {{"axes", Integers{1}}, {"keepdims", 0}}); }
+
+/// From batch x segments x channels x mels x frames to batch x the member's classes.
+Value member_probabilities(Writer& out, const Model& model, const Value& features) {
+  const Shape shape = model.graph[0].shape;
+  const Index segments = model.front_end.segments_per_window();
+  const Value logits = out.reshape(onnx::add_network(out, model, out.reshape(features, {-1, shape.channels, shape.height, shape.width})),
+                                   {-1, segments, std::ssize(model.labels)});
+  Value pooled = mean_of_segments(out, out.node("Softmax", {logits}));
+  if (model.front_end.vote) {
+    const Value votes = out.node("Mul", {mean_of_segments(out, out.node("Hardmax", {logits})), out.number(static_cast<double>(segments))});
+    pooled = out.node("Div", {out.node("Add", {pooled, votes}), out.number(static_cast<double>(segments + 1))});
+  }
+  if (model.calibration.temperature == 1) return pooled;
+  const Value logarithms = out.node("Log", {out.node("Max", {pooled, out.number(1e-37)})});
+  return out.node("Softmax", {out.node("Div", {logarithms, out.number(model.calibration.temperature)})});
+}
+
+/// Labels that the member lacks take a zero that is padded on behind its own.
+Value in_ensemble_order(Writer& out, const Ensemble& ensemble, const Model& member, const Value& probabilities) {
+  if (member.labels == ensemble.labels()) return probabilities;
+  Integers sources(ensemble.labels().size(), std::ssize(member.labels));
+  Index own = 0;
+  for (const Index place : ensemble.places(member)) sources[place] = own++;
+  return out.node("Gather", {out.node("Pad", {probabilities, out.list({0, 0, 0, 1})}), out.list(sources)}, {{"axis", 1}});
+}
+
+Value from_waveform(Writer& out, const Ensemble& ensemble) {
+  const Value waveform = out.input("waveform", {ensemble.front_end().window_samples()});
+  const Value peak = out.node("ReduceMax", {out.node("Abs", {waveform})}, {{"axes", Integers{1}}});
+  std::vector<Value> answers;
+  for (const Model& member : ensemble.members()) {
+    const Value own = member_probabilities(out, member, onnx::add_front_end(out, member, waveform, peak));
+    answers.push_back(in_ensemble_order(out, ensemble, member, own));
+  }
+  const Value equal = out.number(1 / static_cast<double>(ensemble.labels().size()));
+  return out.node("Where", {out.node("Equal", {peak, out.number(0)}), equal, answers.size() > 1 ? out.node("Mean", answers) : answers[0]});
+}
+
+Value from_features(Writer& out, const Ensemble& ensemble) {
+  if (ensemble.members().size() > 1) throw InputError("each member of an ensemble has its own features, so it takes a waveform only");
+  Model model = ensemble.members()[0];
+  const Shape shape = model.graph[0].shape;
+  const auto values = [&](const char* name) { return Json(model.tensors.at(name).values).dump(); };
+  out.describe("front_end", Fields::of(model.front_end).json().dump());
+  out.describe("input_mean", values(input_mean));
+  out.describe("input_scale", values(input_scale));
+  const Value features = out.input("features", {model.front_end.segments_per_window(), shape.channels, shape.height, shape.width});
+  return in_ensemble_order(out, ensemble, model, member_probabilities(out, model, features));
+}
+
+}  // namespace
+
+std::string onnx_model(const Ensemble& ensemble, OnnxInput input) {
+  Writer out;
+  out.output("probabilities", input == OnnxInput::waveform ? from_waveform(out, ensemble) : from_features(out, ensemble),
+             {std::ssize(ensemble.labels())});
+  out.describe("labels", Json(ensemble.labels()).dump());
+  out.describe("sample_rate", fmt::to_string(ensemble.front_end().sample_rate));
+  out.describe("window_samples", fmt::to_string(ensemble.front_end().window_samples()));
+  out.describe("threshold", fmt::to_string(ensemble.threshold()));
+  std::string bytes = out.bytes();
+  if (bytes.size() > INT32_MAX) throw InputError("an ONNX file may have 2 GiB, and this one would have more");
+  return bytes;
+}
+
+}  // namespace soundmark
