@@ -2,7 +2,7 @@
 
 TOOLS := PATH="$(CURDIR)/.env/build/bin:$$PATH"
 
-.PHONY: build demo test lint format bench cuda clean
+.PHONY: build demo test lint format bench install package wheel check-install check-arm cuda clean
 
 build: .env/build/.ready
 	@test build/build.ninja -nt $< || $(TOOLS) cmake --preset default
@@ -24,8 +24,30 @@ format: .env/lint/.ready
 
 # For example: make bench BENCH="predict --recipes multires"
 bench: build .env/peers/.ready
-	@$(TOOLS) cmake --build --preset default --target bench_signal
+	@$(TOOLS) cmake --build --preset default --target bench_signal bench_library _native
 	.env/peers/bin/python benchmarks/compare.py $(BENCH)
+
+PREFIX ?= $(HOME)/.local
+
+install: build
+	$(TOOLS) cmake --build --preset default --target soundmark_library
+	$(TOOLS) cmake --install build --strip --prefix "$(PREFIX)"
+
+# An archive in dist/ that runs wherever it is unpacked.
+package: NAME = soundmark-$(shell build/bin/soundmark --version | cut -d' ' -f2)-linux-x86_64
+package: build
+	rm -rf build/package && mkdir -p dist
+	$(MAKE) install PREFIX=$(CURDIR)/build/package/$(NAME)
+	tar -C build/package -I 'gzip -2' -cf dist/$(NAME).tar.gz $(NAME)
+
+wheel: .env/build/.ready
+	$(TOOLS) python -m pip wheel --no-deps --wheel-dir dist .
+
+check-install:
+	scripts/check_install.sh
+
+check-arm: .env/build/.ready
+	scripts/check_arm.sh
 
 # The same program in build-cuda/, with a trainer that can use NVIDIA GPUs.
 cuda: .env/cuda/.ready
@@ -33,7 +55,7 @@ cuda: .env/cuda/.ready
 	.env/cuda/bin/cmake --build --preset cuda --target soundmark
 
 clean:
-	rm -rf build build-cuda
+	rm -rf build build-* dist
 
 .env/build/.ready: environment.yml
 	@scripts/create_environment.sh $< $(@D)

@@ -26,5 +26,6 @@ dependencies:
   - openmpi=5.0
   - gtest=1.18
   - python=3.13
+  - pip
   - nanobind=2.12
   - patchelf=0.19

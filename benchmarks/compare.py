@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from harness import Peer, race
+from interfaces import interfaces
 
 RECIPES = ["multires", "dcnn-bi", "cp-mobile"]
 CPU_BATCHES = [("multires", 32), ("dcnn-bi", 16), ("cp-mobile", 64)]
 GPU_BATCHES = [("multires", 32), ("multires", 256), ("dcnn-bi", 64), ("cp-mobile", 256)]
-PARTS = ["predict", "formats", "cold", "train", "signal"]
+PARTS = ["predict", "formats", "cold", "train", "signal", "interfaces"]
 
 
 class Bench:
@@ -150,6 +151,8 @@ def on_cpu(bench: Bench, parts: list[str], threads: int) -> None:
             bench.training(recipe, batch, "cpu", threads, wait_for(bench.training_peers(recipe, batch, "cpu", threads)))
     for task in ["log-mel", "stretch", "shift"] if "signal" in parts else []:
         bench.signal(task, threads)
+    if "interfaces" in parts:
+        interfaces(bench, threads)
 
 
 def main() -> None:

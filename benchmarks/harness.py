@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -68,19 +68,24 @@ class Peer:
             process.communicate()
 
 
-def race(title: str, ours: Contestant, peers: dict[str, Peer], rounds: int) -> None:
-    """Prints one row of a Markdown table, in milliseconds, and closes the peers."""
-    contestants: dict[str, Contestant] = {"ours": ours, **peers}
+def medians(contestants: Mapping[str, Contestant], rounds: int) -> dict[str, float]:
+    """In milliseconds. It closes the peers."""
     times: dict[str, list[float]] = {name: [] for name in contestants}
     for _ in range(rounds):
         for name, contestant in contestants.items():
             time.sleep(0.25)  # the last one's threads spin for a while before they sleep
             times[name].append(1e3 * contestant())
-    for peer in peers.values():
-        peer.close()
-    medians = {name: statistics.median(values) for name, values in times.items()}
-    own = medians.pop("ours")
-    ranked = sorted(medians, key=medians.__getitem__)
-    others = ", ".join(f"{name} {medians[name]:.4g}" for name in ranked[1:])
-    best = medians[ranked[0]]
+    for contestant in contestants.values():
+        if isinstance(contestant, Peer):
+            contestant.close()
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def race(title: str, ours: Contestant, peers: dict[str, Peer], rounds: int) -> None:
+    """Prints one row of a Markdown table."""
+    times = medians({"ours": ours, **peers}, rounds)
+    own = times.pop("ours")
+    ranked = sorted(times, key=times.__getitem__)
+    others = ", ".join(f"{name} {times[name]:.4g}" for name in ranked[1:])
+    best = times[ranked[0]]
     print(f"| {title} | {own:.4g} | {best:.4g}, {ranked[0]} | {best / own:.1f}x | {others} |", flush=True)

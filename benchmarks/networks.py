@@ -131,6 +131,34 @@ class CpMobile(nn.Module):
         return self.layers(x).mean((2, 3))
 
 
+class Stage(nn.Module):
+    def __init__(self, inputs: int, filters: int) -> None:
+        super().__init__()
+        self.wide, self.narrow = unit(inputs, filters, 3), unit(filters, filters, 1)[:-1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.wide(x)
+        return (x + self.narrow(x)).relu()
+
+
+class Residual(nn.Module):
+    def __init__(self, classes: int, width: int = 32) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            unit(2, width // 2, 3, 2),
+            Stage(width // 2, width),
+            nn.AvgPool2d(2),
+            Stage(width, 2 * width),
+            nn.AvgPool2d(2),
+            Stage(2 * width, 3 * width),
+            unit(3 * width, 6 * width, 1),
+            unit(6 * width, classes, 1)[:-1],
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layers(x).mean((2, 3))
+
+
 NETWORKS: dict[str, tuple[Callable[[int], nn.Module], tuple[int, int, int]]] = {
     "multires": (MultiRes, (5, 80, 80)),
     "dcnn-bi": (DcnnBi, (3, 128, 423)),
@@ -145,10 +173,11 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         return json.loads(file.metadata()["soundmark"]), {name: file.get_tensor(name) for name in names}
 
 
-def load_weights(network: nn.Module, path: Path) -> nn.Module:
-    """Gives `network` a model's weights. Layers are matched by the order in which they run."""
+def load_weights(network: nn.Module, path: Path, prefix: str = "") -> nn.Module:
+    """Gives `network` those of a model's weights that start with `prefix`. Layers are matched by the order in which they run."""
     document, tensors = read_model(path)
     names = [node["name"] for node in document["graph"] if node["name"] + ".weight" in tensors]
+    names = [name for name in names if name.startswith(prefix)]
     size = document["graph"][0]["settings"]
     layers: list[nn.Module] = []
     weighted = [module for module in network.modules() if hasattr(module, "weight")]

@@ -7,3 +7,4 @@ dependencies:
   - clang-22=22.1  # for the compiler headers that clang-tidy needs
   - ruff=0.16
   - mypy=2.3
+  - numpy=2

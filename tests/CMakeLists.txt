@@ -13,7 +13,11 @@ function(soundmark_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
-soundmark_tests(core_tests FOLDERS base kernels dsp model runtime data recipe USES soundmark_recipe soundmark_runtime)
+soundmark_tests(core_tests FOLDERS base kernels dsp model runtime api USES soundmark_api)
+
+if(SOUNDMARK_PROGRAM)
+  soundmark_tests(program_tests FOLDERS audio data metrics timeline recipe USES soundmark_recipe soundmark_timeline)
+endif()
 
 if(SOUNDMARK_TRAINER)
   soundmark_tests(train_tests FOLDERS train USES soundmark_train torch)

@@ -60,17 +60,18 @@ std::optional<ClockTime> from_name(const std::string& stem) {
   return std::regex_search(stem, parts, stamp_form()) ? parse_clock_time(parts.format("$1$2$3T$4$5$6$7")) : std::nullopt;
 }
 
-/// What stands before a time stamp names the recorder. Without one, the first number is a counter.
+/// The words around a time stamp name the recorder. Longer numbers count takes, except ahead of the stamp.
 std::string recorder_from_path(const Path& path) {
   static const std::regex dated(R"(\d{4}[-_.]?\d\d[-_.]?\d\d)");
   static const std::regex counter(R"(\d{2,})");
   const std::string stem = path.stem();
-  Path folder = absolute(path).lexically_normal().parent_path();
+  Path folder = path.lexically_normal().parent_path();
   const std::string last = folder.filename();
   // Recorders make a folder for each day, or for each take.
   if (std::regex_match(last, dated) || (std::regex_search(last, counter) && stem.starts_with(last))) folder = folder.parent_path();
   std::smatch parts;
-  return folder / (std::regex_search(stem, parts, stamp_form()) ? stem.substr(0, parts.position(1)) : std::regex_replace(stem, counter, ""));
+  if (!std::regex_search(stem, parts, stamp_form())) return folder / std::regex_replace(stem, counter, "*");
+  return folder / (stem.substr(0, parts.position(1)) + '*' + std::regex_replace(parts.suffix().str(), counter, "*"));
 }
 
 }  // namespace

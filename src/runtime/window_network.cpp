@@ -16,27 +16,27 @@ Index batch_size(const Model& model) {
 
 }  // namespace
 
-/// Borrows one of the network's spare buffers.
+/// Borrows one of the network's spare workspaces.
 class WindowNetwork::Lease {
  public:
   explicit Lease(const WindowNetwork& owner) : owner_(owner) {
     const std::scoped_lock lock(owner_.mutex_);
     if (owner_.spare_.empty()) return;
-    buffer_ = std::move(owner_.spare_.back());
+    workspace_ = std::move(owner_.spare_.back());
     owner_.spare_.pop_back();
   }
   ~Lease() {
     const std::scoped_lock lock(owner_.mutex_);
-    owner_.spare_.push_back(std::move(buffer_));
+    owner_.spare_.push_back(std::move(workspace_));
   }
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
 
-  Buffer& buffer() { return buffer_; }
+  Workspace* operator->() { return &workspace_; }
 
  private:
   const WindowNetwork& owner_;
-  Buffer buffer_;
+  Workspace workspace_;
 };
 
 WindowNetwork::WindowNetwork(const Model& model, ThreadPool& threads)
@@ -46,24 +46,27 @@ WindowNetwork::WindowNetwork(const Model& model, ThreadPool& threads)
       plan_(freeze(model.graph, model.tensors), batch_size(model), threads),
       threads_(threads) {}
 
-void WindowNetwork::run_segments(const float* features, Index first, Index count, float* out) const {
-  Lease memory(*this);
-  const Plan::Run run = plan_.start(memory.buffer().grow(plan_.memory_size()), count);
+void WindowNetwork::run_segments(const float* features, Index first, Index count, Buffer& memory, float* out) const {
+  const Plan::Run run = plan_.start(memory.grow(plan_.memory_size()), count);
   segmenter_.cut(features, first, Plan::input(run));
   plan_.execute(run);
-  kernels::copy(plan_.logits(run), kernels::Image::packed(out, count, 1, 1, outputs_));
+  kernels::copy(plan_.logits(run), kernels::Image::packed(out + first * outputs_, count, 1, 1, outputs_));
 }
 
 void WindowNetwork::run(std::span<const float> window, const std::function<void(std::span<float>)>& take) const {
-  Lease results(*this);
-  float* features = results.buffer().grow(segmenter_.layout().size() + segments() * outputs_);
+  Lease memory(*this);
+  const Index lanes = std::min(segments(), threads_.idle());
+  if (std::ssize(memory->lanes) < lanes) memory->lanes.resize(lanes);
+  float* features = memory->results.grow(segmenter_.layout().size() + segments() * outputs_);
   float* out = features + segmenter_.layout().size();
-  front_end_.compute(window, features, Lease(*this).buffer());
-  const Index chunk = std::min(plan_.batch(), ceil_div(segments(), threads_.idle()));
-  const auto run_chunk = [&](Index i) {
-    run_segments(features, i * chunk, std::min(chunk, segments() - i * chunk), out + i * chunk * outputs_);
+  front_end_.compute(window, features, memory->lanes[0]);
+  const auto run_lane = [&](Index lane) {
+    const Index end = (lane + 1) * segments() / lanes;
+    for (Index first = lane * segments() / lanes; first < end; first += plan_.batch()) {
+      run_segments(features, first, std::min(plan_.batch(), end - first), memory->lanes[lane], out);
+    }
   };
-  threads_.for_each(ceil_div(segments(), chunk), std::cref(run_chunk));
+  threads_.for_each(lanes, std::cref(run_lane));
   take({out, static_cast<size_t>(segments() * outputs_)});
 }
 

@@ -24,8 +24,13 @@ class WindowNetwork {
   void run(std::span<const float> window, const std::function<void(std::span<float>)>& take) const;
 
  private:
+  struct Workspace {
+    Buffer results;
+    std::vector<Buffer> lanes;  ///< One for each thread that shares the window's segments.
+  };
+
   class Lease;
-  void run_segments(const float* features, Index first, Index count, float* out) const;
+  void run_segments(const float* features, Index first, Index count, Buffer& memory, float* out) const;
 
   FrontEnd front_end_;
   Segmenter segmenter_;
@@ -33,7 +38,7 @@ class WindowNetwork {
   Plan plan_;
   ThreadPool& threads_;
   mutable std::mutex mutex_;
-  mutable std::vector<Buffer> spare_;  ///< Memory that is kept between calls.
+  mutable std::vector<Workspace> spare_;  ///< Memory that is kept between calls.
 };
 
 }  // namespace soundmark

@@ -8,7 +8,7 @@ namespace soundmark {
 namespace {
 
 /// The samples that go through the resampler at once, on its faster side.
-constexpr Index piece_size = 4096;
+constexpr Index piece_size = 1024;
 
 }  // namespace
 
@@ -23,7 +23,18 @@ Windower::Windower(Index from_hz, const FrontEndOptions& front_end, double overl
       piece_(std::clamp<Index>(piece_size * from_hz / front_end.sample_rate, 1, piece_size)),
       window_(front_end.window_samples()),
       hop_(window_hop(front_end, overlap)) {
-  held_.reserve(window_ + hop_ + 16 * piece_size);
+  held_.reserve(window_ + hop_ + 64 * piece_size);
+  if (from_hz == front_end.sample_rate) return;
+  // soxr's queues grow whenever they are fuller than before. Silence in larger pieces makes them grow now, and being
+  // whole seconds, it shifts nothing.
+  constexpr Index warming_s = 4;
+  const std::vector<float> silence(4 * piece_);
+  for (Index left = warming_s * from_hz; left > 0; left -= std::ssize(silence)) {
+    first_held_ += std::ssize(held_);
+    held_.clear();
+    resampler_.push(std::span(silence).first(std::min(left, std::ssize(silence))), held_);
+  }
+  first_held_ -= warming_s * front_end.sample_rate;
 }
 
 void Windower::push(std::span<const float> samples, const Take& take) {
@@ -48,6 +59,7 @@ void Windower::finish(const Take& take) {
   resampler_.finish(held_);
   cut(take);
   if (next_ == 0) {
+    held_.erase(held_.begin(), held_.begin() + std::min(-first_held_, std::ssize(held_)));
     // A sample or two at a high rate can resample to none.
     if (held_.empty()) held_.push_back(0);
     std::vector<float> repeated;

@@ -15,8 +15,8 @@ Draws::Mask draw_mask(Index widest, Index size, Random& random) {
   return {begin, begin + width};
 }
 
-/// Adds the response of an imaginary microphone, in decibels, to `bands`: a few resonances and notches, and a loss that
-/// grows towards each end.
+/// Adds the response of an imaginary microphone, in decibels, to `bands`: resonances and notches of all widths, a loss
+/// that grows towards each end, and the gain that its user would add to make up for that.
 void add_microphone(double size_db, Random& random, std::vector<float>& bands) {
   const auto add = [&](double centre, double width, double height_db, const auto& shape) {
     const auto count = static_cast<double>(bands.size());
@@ -24,16 +24,17 @@ void add_microphone(double size_db, Random& random, std::vector<float>& bands) {
       bands[i] += static_cast<float>(height_db * shape(((static_cast<double>(i) + 0.5) / count - centre) / width));
     }
   };
-  for (int i = 0; i < 4; ++i) {
+  for (int i = 0; i < 10; ++i) {
     const double centre = random.uniform();
-    const double width = random.uniform(0.03, 0.25);
+    const double width = 0.008 * std::pow(25, random.uniform());
     add(centre, width, size_db * random.normal(), [](double x) { return 1 / (1 + x * x); });
   }
-  for (const double end : {0.0, 1.0}) {
-    const double width = random.uniform(0.05, 0.4);
-    add(end, width, -size_db * random.uniform(0, 5),
-        [](double x) { return std::max(0.0, 1 - std::abs(x)) * (1 - std::abs(x)); });
-  }
+  const auto loss = [](double x) { return std::pow(std::max(0.0, 1 - std::abs(x)), 1.5); };
+  const double low_width = random.uniform(0.02, 0.25);
+  add(0, low_width, -size_db * random.uniform(0, 6), loss);
+  const double high_width = random.uniform(0.1, 0.6);
+  add(1, high_width, -size_db * random.uniform(0, 10), loss);
+  add(0, 1, size_db * random.uniform(0, 3), [](double /*x*/) { return 1; });
 }
 
 }  // namespace

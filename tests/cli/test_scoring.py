@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from program import QUICK, error, listed, read_rows, run, run_json, write_rows
+from program import page_in_browser, QUICK, error, listed, read_rows, run, run_json, write_rows
 
 LABELS = ["bus", "café", "park"]
 
@@ -125,24 +125,11 @@ def test_crossval_over_seeds(scenes, tmp_path):
 
 
 def test_the_report_shows_in_a_browser_with_names_as_text(scenes, tmp_path):
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
     hostile = '<script>document.title="run"</script><img src=x>{{ title }}'
     rows = [row | {"scene_label": row["scene_label"].replace("park", hostile)} for row in listed(scenes)]
     table = write_rows(tmp_path / "list.csv", rows)
     run("train", table, "-o", tmp_path / "m", *QUICK, "--epochs=3", "--fold=1", "--set=training.validation=0.2")
-    offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-proxy-server"]
-    browser = [
-        chromium,
-        "--headless",
-        "--no-sandbox",
-        *offline,
-        f"--user-data-dir={tmp_path / 'profile'}",
-        "--dump-dom",
-    ]
-    page = subprocess.run(
-        [*browser, tmp_path / "m.report.html"], capture_output=True, text=True, timeout=120, check=True
-    )
-    dom = page.stdout
+    dom = page_in_browser(tmp_path / "m.report.html")
     assert "<script" not in dom
     assert hostile.replace("<", "&lt;").replace(">", "&gt;") in dom
     assert re.findall("<h2>(.*?)</h2>", dom) == ["Learning curves", "Scores", "Confusion", "Worst mistakes", "Settings"]

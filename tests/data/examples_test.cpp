@@ -4,6 +4,7 @@
 #include "data/sampler.h"
 #include "data/table.h"
 #include "data/variants.h"
+#include "recipe/adaptation.h"
 #include "support/support.h"
 
 namespace soundmark {
@@ -31,6 +32,22 @@ TEST(Sampler, DrawsEachSignalInProportionInEveryEpoch) {
     }
     EXPECT_EQ(draws, (std::vector<Index>{2, 2, 6, 2, 2, 2, 2}));
   }
+}
+
+TEST(Sampler, BalancesClassesAndKeepsAnEpochsLength) {
+  const FrontEndOptions front_end = three_resolutions();
+  const std::vector<Stock> stocks = some_stocks();
+  const std::vector<Index> classes = {0, 0, 0, 0, 0, 0, 1};
+  const std::vector<Index> amounts = {1, 1, 3, 1, 1, 1, 1};
+  Sampler sampler(front_end, stocks, {.batch_size = 9, .factors = balancing_factors(classes, amounts, 1)});
+  ASSERT_EQ(sampler.steps_per_epoch(), 1);
+  std::vector<double> draws(7);
+  for (Index step = 0; step < 1000; ++step) {
+    for (const Index stock : sampler.draw(step, 0, 9).stocks) draws[stock] += 1 / 9000.0;
+  }
+  EXPECT_NEAR(draws[6], 1 / 2.0, 0.01);
+  EXPECT_NEAR(draws[2], 3 / 16.0, 0.01);
+  EXPECT_NEAR(draws[0], 1 / 16.0, 0.01);
 }
 
 TEST(Sampler, GivesTheSameExamplesInAnyOrderAndInParts) {

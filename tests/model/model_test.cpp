@@ -1,20 +1,10 @@
 #include "model/model_file.h"
 
-#include "model/networks/networks.h"
+#include "support/small_model.h"
 #include "support/support.h"
 
 namespace soundmark {
 namespace {
-
-Model small_model() {
-  Model model{.front_end = {.window_s = 0.5, .n_mels = 8, .segment_frames = 2},
-              .labels = {"bus", "café"},
-              .recipe = "a recipe"};
-  model.graph =
-      build_network({.kind = NetworkOptions::Kind::dcase2017_mlp, .width = 4}, segment_shape(model.front_end), 2);
-  model.tensors = initial_tensors(model.graph, 1);
-  return model;
-}
 
 class ModelFile : public testing::Test {
  protected:
@@ -71,6 +61,39 @@ TEST_F(ModelFile, SaysWhichKindOfFault) {
   EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":2)", R"(format\":7)")); }, "newer Soundmark"));
   EXPECT_TRUE(refuses([&] { load(replaced("bus", "car")); }, "checksum"));
   EXPECT_TRUE(refuses([&] { load(replaced("[4,16]", "[9,99]")); }, "impossible"));
+}
+
+TEST(WeightCoding, StaysWithinHalfAStepOfEachWeight) {
+  const Model model = small_model(NetworkOptions::Kind::residual);
+  const TemporaryFolder folder;
+  for (const auto& [type, step] : {std::pair(WeightType::fp16, 0x1p-10), std::pair(WeightType::int8, 1 / 127.0)}) {
+    save_models({&model, 1}, folder / "small", type);
+    const Tensors loaded = load_models(folder / "small")[0].tensors;
+    ASSERT_EQ(loaded.size(), model.tensors.size());
+    for (const auto& [name, tensor] : model.tensors) {
+      const double error = relative_error(loaded.at(name).values, tensor.values);
+      EXPECT_LE(error, tensor.shape.size() == 4 ? 0.5001 * step : 0) << name;
+      EXPECT_EQ(error > 0, tensor.shape.size() == 4) << name;
+    }
+  }
+}
+
+TEST(WeightCoding, RefusesWhatHalvesCannotHold) {
+  const Tensors tensors = {{"a.weight", Tensor::copy_of({1, 2}, std::array{1.0F, 1e5F})}};
+  EXPECT_TRUE(refuses([&] { encode_tensors(tensors, WeightType::fp16); }, "beyond the range"));
+}
+
+TEST(Ensemble, JoinsLabelsAndLengthensWindows) {
+  Model other = small_model();
+  other.labels = {"café", "park"};
+  other.front_end.window_s = 1;
+  const Ensemble ensemble({small_model(), other});
+  EXPECT_EQ(ensemble.labels(), (std::vector<std::string>{"bus", "café", "park"}));
+  EXPECT_EQ(ensemble.places(other), (std::vector<Index>{1, 2}));
+  EXPECT_EQ(ensemble.front_end().window_samples(), 16000);
+  EXPECT_EQ(ensemble.front_end().segments_per_window(), 6);
+  other.front_end.sample_rate = 8000;
+  EXPECT_TRUE(refuses([&] { Ensemble({small_model(), other}); }, "one sample rate"));
 }
 
 TEST(Graph, RefusesImpossibleShapesBeforeAllocating) {

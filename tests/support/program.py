@@ -3,12 +3,15 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 from safetensors.numpy import load_file
 
@@ -22,6 +25,9 @@ def settings(*assignments):
 
 QUICK = ["--recipe=dcase2017-mlp", "--batch-size=32", "--device=cpu"]
 QUICK += settings("front_end.window_s=2", "training.crops=10")
+
+
+TINY_DEFAULT = ["--device=cpu", "--batch-size=16", *settings("network.width=8", "front_end.n_mels=32", "training.networks=2")]
 
 
 def command(*arguments):
@@ -56,6 +62,15 @@ def peak_memory(*arguments):
     script = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
     output = subprocess.check_output([sys.executable, "-S", "-c", script, *command(*arguments, "--quiet")])
     return 1024 * int(output.split()[-1])
+
+
+def page_in_browser(path):
+    """The page as headless Chromium has built it, with no network."""
+    chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-background-networking", "--no-proxy-server"]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        browser = [chromium, "--headless", "--no-sandbox", *offline, f"--user-data-dir={profile}", "--dump-dom", path]
+        return subprocess.run(browser, capture_output=True, text=True, timeout=120, check=True).stdout
 
 
 def wait_until(condition, process):

@@ -76,6 +76,11 @@ TEST(Agreement, CpMobile) {
   expect_agreement("cp-mobile", {3, 61, 30}, 7, {"network.width=21"});
 }
 
+TEST(Agreement, Residual) {
+  expect_agreement("default", {2, 128, 48}, 2);
+  expect_agreement("default", {3, 61, 30}, 7, {"network.width=11"});
+}
+
 TEST(Agreement, DcaseBaselines) {
   expect_agreement("dcase2017-mlp", {1, 40, 5}, 33);
   expect_agreement("dcase2018-cnn", {1, 40, 500}, 2);

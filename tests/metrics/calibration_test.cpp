@@ -1,0 +1,48 @@
+#include "metrics/calibration.h"
+
+#include "runtime/scores.h"
+#include "support/support.h"
+
+namespace soundmark {
+namespace {
+
+/// Truths drawn from honest probabilities, which the clips then report at the power `distortion`.
+std::vector<HeldOutClip> distorted_clips(double distortion) {
+  Random random("calibration", {});
+  std::vector<HeldOutClip> clips(3000);
+  for (HeldOutClip& clip : clips) {
+    std::vector<float> shares(5);
+    for (float& share : shares) share = static_cast<float>(3 * random.normal());
+    softmax(shares);
+    for (double left = random.uniform(); clip.truth < 4 && (left -= shares[clip.truth]) > 0;) ++clip.truth;
+    temper(shares, 1 / distortion);
+    clip.windows = {shares};
+  }
+  return clips;
+}
+
+TEST(Calibration, UndoesADistortionAndKeepsItsPromise) {
+  for (const double distortion : {0.4, 1.0, 2.5}) {
+    std::vector<HeldOutClip> clips = distorted_clips(distortion);
+    const Calibration fitted = fit_calibration(clips);
+    EXPECT_NEAR(fitted.temperature / distortion, 1, 0.1);
+    double certain = 0;
+    double right = 0;
+    for (HeldOutClip& clip : clips) {
+      temper(clip.windows[0], fitted.temperature);
+      certain += std::ranges::max(clip.windows[0]) >= fitted.threshold ? 1 : 0;
+      right += clip.windows[0][clip.truth] >= fitted.threshold ? 1 : 0;
+    }
+    EXPECT_NEAR(right / certain, wanted_precision, 0.02);
+  }
+}
+
+TEST(Calibration, ClaimsNoCertaintyFromAFewRightAnswers) {
+  const Calibration fitted = fit_calibration(std::vector(8, HeldOutClip{0, {{0.7F, 0.3F}}}));
+  std::vector<float> shares = {0.7F, 0.3F};
+  temper(shares, fitted.temperature);
+  EXPECT_NEAR(shares[0], 9.0 / 10, 0.01);
+}
+
+}  // namespace
+}  // namespace soundmark
