@@ -30,7 +30,7 @@ cmake -S . -B build-arm -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RE
   -DCMAKE_PREFIX_PATH="$libraries;$libraries/usr" -DCMAKE_EXE_LINKER_FLAGS="-Wl,--allow-shlib-undefined" \
   -DCMAKE_CROSSCOMPILING_EMULATOR="qemu-aarch64;-L;/usr/aarch64-linux-gnu;-E;LD_LIBRARY_PATH=$search" \
   -DSOUNDMARK_PROGRAM=OFF -DSOUNDMARK_TESTS=ON
-cmake --build build-arm
+cmake --build build-arm -- -k 0
 ctest --test-dir build-arm --parallel --output-on-failure
 aarch64-linux-gnu-strip -o build-arm/stripped.so build-arm/lib/libsoundmark.so
 echo "Stripped, the library takes $(wc -c < build-arm/stripped.so) bytes."

@@ -4,7 +4,7 @@ target_include_directories(soundmark_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 soundmark_layer(kernels USES soundmark_base PRIVATE hwy::hwy)
 # One target for each vector width is enough for floats. The kernels keep vectors in arrays, which SVE and RVV forbid.
 target_compile_definitions(soundmark_kernels PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|\
-HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON_BF16|HWY_ALL_SVE|HWY_RVV)")
+HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_NEON|HWY_NEON_BF16|HWY_ALL_SVE|HWY_RVV)")
 target_compile_options(soundmark_kernels PRIVATE -ffp-contract=fast)
 
 soundmark_layer(dsp USES soundmark_kernels PRIVATE ${SOXR_LIBRARY})

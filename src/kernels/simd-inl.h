@@ -20,7 +20,7 @@ using Tag = hn::ScalableTag<float>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag tag;
 constexpr Index lanes = hn::MaxLanes(tag);
-constexpr bool many_registers = HWY_REGISTERS >= 32;
+constexpr bool many_registers = HWY_ARCH_X86 == 0 || HWY_TARGET <= HWY_AVX3;
 
 HWY_INLINE Vector zero() { return hn::Zero(tag); }
 HWY_INLINE Vector all(float value) { return hn::Set(tag, value); }

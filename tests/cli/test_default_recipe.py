@@ -50,10 +50,9 @@ def test_it_is_the_mean_of_pytorchs_networks_at_its_temperature(calibrated, scen
     assert np.abs(probabilities(calibrated, *clips) - expected).max() < 1e-4
 
 
-def test_confidence_is_scored_as_defined(scenes, tmp_path):
-    run("train", scenes, "-o", tmp_path / "m", *TINY_DEFAULT, "--steps=12", "--fold=1")
-    threshold, scores = run_json("info", tmp_path / "m")["threshold"], run_json("evaluate", tmp_path / "m", scenes)
-    lines = run_lines("predict", tmp_path / "m", scenes)
+def test_confidence_is_scored_as_defined(calibrated, scenes):
+    threshold, scores = run_json("info", calibrated)["threshold"], run_json("evaluate", calibrated, scenes)
+    lines = run_lines("predict", calibrated, scenes)
     confidence = np.array([max(line["probabilities"].values()) for line in lines])
     right = np.array([line["file"].rsplit("/")[-1].startswith(line["label"]) for line in lines])
     certain = confidence >= threshold

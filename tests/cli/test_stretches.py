@@ -51,8 +51,8 @@ def test_each_form_scores_as_the_cut_clips_do(model, days, tmp_path, kind):
     assert run_json("score", days / name, tmp_path / "scores/predictions.tsv")["clips"] == 3
 
 
-def test_scan_correct_and_train_again(calibrated, days, tmp_path):
-    run("scan", calibrated, days, "-o", tmp_path / "out")
+def test_scan_correct_and_train_again(model, days, tmp_path):
+    run("scan", model, days, "-o", tmp_path / "out")
     forms = [[tmp_path / "out/segments.csv"], *([tmp_path / "out" / kind, "--audio", days] for kind in ("audacity", "raven"))]
     for form in forms:
         assert run_json("inspect", *form)["groups"] == 4

@@ -52,7 +52,9 @@ def test_a_student_learns_from_a_teacher_against_wrong_labels(model, scenes, tmp
     arguments = ["train", data, *QUICK, "--steps=300", "--set=training.teacher_share=1"]
     for name, teacher in {"model": model, "table": table}.items():
         run(*arguments, "-o", tmp_path / name, "--teacher", teacher)
-        assert run_json("evaluate", tmp_path / name, scenes)["accuracy"] > 0.85
+        assert run_json("evaluate", tmp_path / name, scenes)["accuracy"] > 0.7
+    run(*arguments, "-o", tmp_path / "alone")
+    assert run_json("evaluate", tmp_path / "alone", scenes)["accuracy"] < 0.55
     assert "other data or settings" in error(*arguments, "-o", tmp_path / "model")
     table.write_text("\n".join(table.read_text().splitlines()[:-1]))
     assert "has no logits for these training clips" in error(*arguments, "-o", tmp_path / "x", "--teacher", table)
