@@ -22,7 +22,10 @@ def prepare(build: str, model: str, clip: str, task: str, threads: str, repeats:
         "a batch of arrays": lambda: classifier.predict_batch([samples] * count, rate),
         "a batch of files": lambda: classifier.predict_batch([clip] * count),
         "log_mel": lambda: [soundmark.log_mel(samples, rate).shape for _ in range(count)],
-        "librosa": lambda: [librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=rate), top_db=None).shape for _ in range(count)],
+        "librosa": lambda: [
+            librosa.power_to_db(librosa.feature.melspectrogram(y=samples, sr=rate), top_db=None).shape
+            for _ in range(count)
+        ],
     }
 
     def work() -> None:

@@ -47,7 +47,9 @@ def short_clips(bench: "Bench", threads: int) -> None:
     times = medians({"program": steady, **own, **peers}, bench.rounds)
     program = times.pop("program")
     for name, ms in times.items():
-        print(f"| {name}, {CLIP_S} s | {threads} | {ms:.4g} | {program:.4g}, the command line | {program / ms:.2f}x | |")
+        print(
+            f"| {name}, {CLIP_S} s | {threads} | {ms:.4g} | {program:.4g}, the command line | {program / ms:.2f}x | |"
+        )
 
 
 def hour_of(clips: list[Path], path: Path) -> Path:

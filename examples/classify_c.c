@@ -22,7 +22,8 @@ int main(int argc, char** argv) {
     return 1;
   }
   printf("%s%s\n", answer.label, answer.uncertain ? " (uncertain)" : "");
-  for (size_t i = 0; i < soundmark_label_count(classifier); ++i) printf("%g %s\n", probabilities[i], soundmark_label(classifier, i));
+  for (size_t i = 0; i < soundmark_label_count(classifier); ++i)
+    printf("%g %s\n", probabilities[i], soundmark_label(classifier, i));
   soundmark_free(classifier);
   return 0;
 }

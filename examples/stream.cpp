@@ -14,7 +14,8 @@ int main(int argc, char** argv) try {
   soundmark::Stream stream(soundmark::Classifier::load(argv[1]), {.sample_rate = std::stoi(argv[2])}, print);
 
   std::array<float, 480> block{};
-  while (const size_t count = std::fread(block.data(), sizeof(float), block.size(), stdin)) stream.push({block.data(), count});
+  while (const size_t count = std::fread(block.data(), sizeof(float), block.size(), stdin))
+    stream.push({block.data(), count});
   stream.finish();
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

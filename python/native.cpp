@@ -31,7 +31,9 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 template <class Value>
 using Warned = std::pair<Value, std::vector<std::string>>;
 
-Audio audio_of(const Frames& frames, int sample_rate) { return {{frames.data(), frames.size()}, sample_rate, static_cast<int>(frames.shape(1))}; }
+Audio audio_of(const Frames& frames, int sample_rate) {
+  return {{frames.data(), frames.size()}, sample_rate, static_cast<int>(frames.shape(1))};
+}
 
 /// Names of files need not be UTF-8, which Python's text must be.
 std::string json_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
@@ -48,15 +50,18 @@ std::vector<Answer> classify_arrays(const Classifier& classifier, const std::vec
   return audio.size() == 1 ? std::vector{classifier.classify(audio[0])} : classifier.classify(audio);
 }
 
-Warned<std::vector<Answer>> classify_files(const Classifier& classifier, const std::vector<Path>& paths, Index channel) {
+Warned<std::vector<Answer>> classify_files(const Classifier& classifier, const std::vector<Path>& paths,
+                                           Index channel) {
   Classifier::State& state = classifier.state();
   const Dataset files = unlabelled({paths.begin(), paths.end()});
   std::vector<Answer> answers(paths.size());
   Warnings warnings;
-  Predictor{state.scorer, channel, state.threads, warnings}.run(files, files.all(), [&](Index i, const Prediction& prediction) {
-    if (!prediction.error.empty()) throw InputError("{}", prediction.error);
-    state.fill(prediction.scores, answers[i]);
-  });
+  Predictor{state.scorer, channel, state.threads, warnings}.run(files, files.all(),
+                                                                [&](Index i, const Prediction& prediction) {
+                                                                  if (!prediction.error.empty())
+                                                                    throw InputError("{}", prediction.error);
+                                                                  state.fill(prediction.scores, answers[i]);
+                                                                });
   return {answers, warnings.all};
 }
 
@@ -94,7 +99,8 @@ std::string scan(const Classifier& classifier, const std::vector<Path>& paths, c
   Classifier::State& state = classifier.state();
   Rows rows(settings.timeline.scale);
   std::vector<std::string> files;
-  for (const Path& path : paths) std::ranges::copy(audio_at(path == live_name ? "." / path : path), std::back_inserter(files));
+  for (const Path& path : paths)
+    std::ranges::copy(audio_at(path == live_name ? "." / path : path), std::back_inserter(files));
   std::vector<Source> sources = plan_sources(files, clock, state.threads);
   Scanner{state.scorer, settings.analysis, settings.timeline, state.threads, warnings}.run(sources, rows);
   return json_text({{"segments", rows.segments}, {"failures", rows.failures}, {"warnings", warnings.all}});
@@ -104,7 +110,8 @@ std::string scan(const Classifier& classifier, const std::vector<Path>& paths, c
 class Gatherer {
  public:
   Gatherer(const Classifier& classifier, int sample_rate, int channels, double overlap)
-      : stream_(classifier, {sample_rate, channels, overlap}, [this](const WindowAnswer& answer) { answers_.push_back(answer); }) {}
+      : stream_(classifier, {sample_rate, channels, overlap},
+                [this](const WindowAnswer& answer) { answers_.push_back(answer); }) {}
 
   /// Without frames, it finishes.
   std::vector<WindowAnswer> push(const std::optional<Frames>& frames) {
@@ -159,21 +166,27 @@ void bind(nb::module_& module) {
       .def_ro("uncertain", &Answer::uncertain)
       .def_ro("silent", &Answer::silent)
       .def_ro("repeated", &Answer::repeated);
-  nb::class_<WindowAnswer, Answer>(module, "WindowAnswer").def_ro("start_s", &WindowAnswer::start_s).def_ro("end_s", &WindowAnswer::end_s);
+  nb::class_<WindowAnswer, Answer>(module, "WindowAnswer")
+      .def_ro("start_s", &WindowAnswer::start_s)
+      .def_ro("end_s", &WindowAnswer::end_s);
   nb::class_<Classifier>(module, "Classifier")
       .def_static("load", &Classifier::load, WithoutGil())
-      .def_static("from_memory", [](const nb::bytes& bytes, int threads) {
-        const std::span model(static_cast<const std::byte*>(bytes.data()), bytes.size());
-        const nb::gil_scoped_release released;
-        return Classifier::from_memory(model, threads);
-      })
+      .def_static("from_memory",
+                  [](const nb::bytes& bytes, int threads) {
+                    const std::span model(static_cast<const std::byte*>(bytes.data()), bytes.size());
+                    const nb::gil_scoped_release released;
+                    return Classifier::from_memory(model, threads);
+                  })
       .def_prop_ro("labels", &Classifier::labels)
       .def_prop_ro("sample_rate", &Classifier::sample_rate)
       .def_prop_ro("window_s", &Classifier::window_s)
       .def_prop_ro("threshold", &Classifier::threshold)
       .def("classify_arrays", classify_arrays, WithoutGil())
       .def("classify_files", classify_files, WithoutGil())
-      .def("embed_array", [](const Classifier& own, const Frames& frames, int rate) { return own.embed(audio_of(frames, rate)); }, WithoutGil())
+      .def(
+          "embed_array",
+          [](const Classifier& own, const Frames& frames, int rate) { return own.embed(audio_of(frames, rate)); },
+          WithoutGil())
       .def("embed_file", embed_file, WithoutGil())
       .def("scan", scan, WithoutGil());
   nb::class_<Gatherer>(module, "Stream")

@@ -23,7 +23,9 @@ class Bundle:
 
     def needs(self, file: Path) -> dict[str, Path]:
         """The environment's libraries that `file` loads, directly or not, by the names that they are asked for by."""
-        listing = subprocess.check_output(["ldd", file], text=True, env={**os.environ, "LD_LIBRARY_PATH": f"{self.environment}/lib"})
+        listing = subprocess.check_output(
+            ["ldd", file], text=True, env={**os.environ, "LD_LIBRARY_PATH": f"{self.environment}/lib"}
+        )
         found = {name: Path(path).resolve() for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing)}
         return {name: path for name, path in found.items() if path.is_relative_to(self.environment)}
 

@@ -121,7 +121,12 @@ class Classifier:
         return list(self._labels)
 
     def predict(
-        self, audio: Path | ArrayLike, sample_rate: float | None = None, *, channel: int = 0, channel_axis: int | None = None
+        self,
+        audio: Path | ArrayLike,
+        sample_rate: float | None = None,
+        *,
+        channel: int = 0,
+        channel_axis: int | None = None,
     ) -> Prediction:
         return self._predict([audio], sample_rate, channel, channel_axis)[0]
 
@@ -146,11 +151,18 @@ class Classifier:
             answers, messages = self._native.classify_files(clips, channel)
             _warn(messages, 4)
         else:
-            answers = self._native.classify_arrays([as_frames(c, axis, channel) for c in clips], whole_rate(sample_rate))
+            answers = self._native.classify_arrays(
+                [as_frames(c, axis, channel) for c in clips], whole_rate(sample_rate)
+            )
         return [Prediction(*_fields(answer, self._labels)) for answer in answers]
 
     def embed(
-        self, audio: Path | ArrayLike, sample_rate: float | None = None, *, channel: int = 0, channel_axis: int | None = None
+        self,
+        audio: Path | ArrayLike,
+        sample_rate: float | None = None,
+        *,
+        channel: int = 0,
+        channel_axis: int | None = None,
     ) -> Floats:
         """What the model's last layer sees, averaged over the audio."""
         if _is_path(audio):
@@ -162,17 +174,20 @@ class Classifier:
             values = self._native.embed_array(frames, whole_rate(sample_rate))
         return np.array(values, np.float32)
 
-    def stream(self, sample_rate: float, *, channels: int = 1, overlap: float = 0.5, channel_axis: int | None = None) -> Stream:
+    def stream(
+        self, sample_rate: float, *, channels: int = 1, overlap: float = 0.5, channel_axis: int | None = None
+    ) -> Stream:
         native = _native.Stream(self._native, whole_rate(sample_rate), channels, overlap)
         return Stream(native, self._labels, channels, channel_axis)
 
-    def scan(self, audio: Path | Iterable[Path], **options: float | datetime | Path) -> list[Segment]:
+    def scan(self, audio: Path | Iterable[Path], **options: float | datetime | Path | None) -> list[Segment]:
         """The timeline of files and folders.
 
         The options are those of `soundmark scan`: channel, overlap, switch_cost, split, silence, start, utc_offset,
         level_channel, calibrator, calibrator_db and full_scale_db.
         """
         paths = [cast(Path, audio)] if _is_path(audio) else list(cast(Iterable[Path], audio))
+        options = {key: value for key, value in options.items() if value is not None}
         texts = {key: str(value) for key, value in options.items() if key in ("start", "utc_offset", "calibrator")}
         result = json.loads(self._native.scan(paths, json.dumps(options | texts, default=float)))
         _warn(result["warnings"])

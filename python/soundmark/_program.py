@@ -41,7 +41,9 @@ def _run(command: str, source: Place, options: Mapping[str, Any]) -> dict[str, A
     cause = ""
     # A second pipe could fill up while the first is being read.
     with tempfile.TemporaryFile() as output:
-        with subprocess.Popen(arguments, stdout=output, stderr=subprocess.PIPE, encoding="utf-8", errors="replace") as process:
+        with subprocess.Popen(
+            arguments, stdout=output, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+        ) as process:
             try:
                 for line in process.stderr or ():
                     if cause or line.startswith("error: "):

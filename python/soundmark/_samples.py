@@ -51,7 +51,9 @@ def as_frames(samples: ArrayLike, channel_axis: int | None, channel: int = 0, ch
     if array.ndim == 1:
         array = array[:, None]
     else:
-        array = np.moveaxis(array, find_channel_axis(array.shape, channels) if channel_axis is None else channel_axis, 1)
+        array = np.moveaxis(
+            array, find_channel_axis(array.shape, channels) if channel_axis is None else channel_axis, 1
+        )
     if channels and array.shape[1] != channels:
         raise ValueError(f"the stream has {channels} channels, and the samples have {array.shape[1]}")
     if not 0 <= channel <= array.shape[1]:

@@ -52,7 +52,13 @@ soundmark::Audio audio_of(const float* samples, size_t frames, int sample_rate, 
 /// Labels are views of whole strings, and so end with a zero.
 soundmark_answer plain(const soundmark::Answer& answer, double start_s, double end_s) {
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
-  return {answer.label.data(), answer.confidence, answer.uncertain ? 1 : 0, answer.silent ? 1 : 0, answer.repeated ? 1 : 0, start_s, end_s};
+  return {answer.label.data(),
+          answer.confidence,
+          answer.uncertain ? 1 : 0,
+          answer.silent ? 1 : 0,
+          answer.repeated ? 1 : 0,
+          start_s,
+          end_s};
 }
 
 }  // namespace
@@ -60,12 +66,14 @@ soundmark_answer plain(const soundmark::Answer& answer, double start_s, double e
 const char* soundmark_error() { return last_error().c_str(); }
 
 soundmark_classifier* soundmark_load(const char* path, int threads) {
-  return guarded<soundmark_classifier*>(nullptr, [&] { return new soundmark_classifier{soundmark::Classifier::load(given(path), threads)}; });
+  return guarded<soundmark_classifier*>(
+      nullptr, [&] { return new soundmark_classifier{soundmark::Classifier::load(given(path), threads)}; });
 }
 
 soundmark_classifier* soundmark_load_memory(const void* bytes, size_t size, int threads) {
   return guarded<soundmark_classifier*>(nullptr, [&] {
-    return new soundmark_classifier{soundmark::Classifier::from_memory({static_cast<const std::byte*>(given(bytes)), size}, threads)};
+    return new soundmark_classifier{
+        soundmark::Classifier::from_memory({static_cast<const std::byte*>(given(bytes)), size}, threads)};
   });
 }
 
@@ -85,35 +93,39 @@ size_t soundmark_embedding_size(const soundmark_classifier* classifier) {
   return guarded<size_t>(0, [&] { return given(classifier)->classifier.embedding_size(); });
 }
 
-int soundmark_classify(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate, int channels,
-                       soundmark_answer* answer, float* probabilities) {
+int soundmark_classify(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate,
+                       int channels, soundmark_answer* answer, float* probabilities) {
   return status_of([&] {
-    const soundmark::Answer own = given(classifier)->classifier.classify(audio_of(samples, frames, sample_rate, channels));
+    const soundmark::Answer own =
+        given(classifier)->classifier.classify(audio_of(samples, frames, sample_rate, channels));
     *given(answer) = plain(own, 0, static_cast<double>(frames) / sample_rate);
     if (probabilities) std::ranges::copy(own.probabilities, probabilities);
   });
 }
 
-int soundmark_embed(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate, int channels,
-                    float* embedding) {
+int soundmark_embed(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate,
+                    int channels, float* embedding) {
   return status_of([&] {
-    std::ranges::copy(given(classifier)->classifier.embed(audio_of(samples, frames, sample_rate, channels)), given(embedding));
+    std::ranges::copy(given(classifier)->classifier.embed(audio_of(samples, frames, sample_rate, channels)),
+                      given(embedding));
   });
 }
 
-soundmark_stream* soundmark_stream_open(const soundmark_classifier* classifier, int sample_rate, int channels, double overlap,
-                                        soundmark_listener listener, void* user) {
+soundmark_stream* soundmark_stream_open(const soundmark_classifier* classifier, int sample_rate, int channels,
+                                        double overlap, soundmark_listener listener, void* user) {
   return guarded<soundmark_stream*>(nullptr, [&] {
     const auto pass_on = [listener = given(listener), user](const soundmark::WindowAnswer& window) {
       const soundmark_answer answer = plain(window, window.start_s, window.end_s);
       listener(&answer, window.probabilities.data(), user);
     };
-    return new soundmark_stream{{given(classifier)->classifier, {sample_rate, channels, overlap}, pass_on}, static_cast<size_t>(channels)};
+    return new soundmark_stream{{given(classifier)->classifier, {sample_rate, channels, overlap}, pass_on},
+                                static_cast<size_t>(channels)};
   });
 }
 
 int soundmark_stream_push(soundmark_stream* stream, const float* samples, size_t frames) {
-  return status_of([&] { given(stream)->stream.push({frames > 0 ? given(samples) : samples, frames * given(stream)->channels}); });
+  return status_of(
+      [&] { given(stream)->stream.push({frames > 0 ? given(samples) : samples, frames * given(stream)->channels}); });
 }
 
 int soundmark_stream_finish(soundmark_stream* stream) {

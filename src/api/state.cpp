@@ -8,7 +8,8 @@ namespace soundmark {
 namespace {
 
 Index checked_threads(int threads) {
-  if (threads < 0 || threads > 1024) throw InputError("{} threads were asked for; give 1 to 1024, or 0 for all", threads);
+  if (threads < 0 || threads > 1024)
+    throw InputError("{} threads were asked for; give 1 to 1024, or 0 for all", threads);
   return threads == 0 ? available_threads() : threads;
 }
 
@@ -58,9 +59,10 @@ std::vector<float> embed(Classifier::State& state, Index samples, const SampleSo
 }
 
 void check_format(size_t samples, int sample_rate, int channels) {
-  if (sample_rate < lowest_sample_rate || sample_rate > highest_sample_rate || channels < 1 || channels > most_channels) {
-    throw InputError("the audio has {} channels at {} Hz; the limits are 1 to {} channels and {} to {} Hz", channels, sample_rate,
-                     most_channels, lowest_sample_rate, highest_sample_rate);
+  if (sample_rate < lowest_sample_rate || sample_rate > highest_sample_rate || channels < 1 ||
+      channels > most_channels) {
+    throw InputError("the audio has {} channels at {} Hz; the limits are 1 to {} channels and {} to {} Hz", channels,
+                     sample_rate, most_channels, lowest_sample_rate, highest_sample_rate);
   }
   if (samples % channels != 0) throw InputError("{} samples are not whole frames of {} channels", samples, channels);
 }

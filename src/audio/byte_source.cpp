@@ -10,7 +10,8 @@
 namespace soundmark {
 
 ByteSource::ByteSource(const std::atomic<bool>& stop) : name_("standard input"), stop_(&stop) {
-  if (isatty(STDIN_FILENO) != 0) throw UsageError("- stands for audio on standard input, which is a terminal; pipe some in");
+  if (isatty(STDIN_FILENO) != 0)
+    throw UsageError("- stands for audio on standard input, which is a terminal; pipe some in");
 }
 
 // A signal may go to any thread, so it cannot be relied on to end the wait.
@@ -19,7 +20,8 @@ Index ByteSource::read_input(void* out, Index size) const {
     pollfd input{STDIN_FILENO, POLLIN, 0};
     if (poll(&input, 1, 50) <= 0) continue;
     if (const Index got = ::read(STDIN_FILENO, out, size); got >= 0) return got;
-    if (errno != EINTR && errno != EAGAIN) throw InputError("{} cannot be read: {}", name_, std::generic_category().message(errno));
+    if (errno != EINTR && errno != EAGAIN)
+      throw InputError("{} cannot be read: {}", name_, std::generic_category().message(errno));
   }
   return 0;
 }

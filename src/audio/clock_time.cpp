@@ -34,8 +34,9 @@ std::string ClockTime::text() const {
   const sys_time<milliseconds> time{milliseconds(local_ms)};
   const year_month_day date(floor<days>(time));
   const hh_mm_ss clock(time - floor<days>(time));
-  std::string result = fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", int{date.year()}, unsigned{date.month()},
-                                   unsigned{date.day()}, clock.hours().count(), clock.minutes().count(), clock.seconds().count());
+  std::string result =
+      fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", int{date.year()}, unsigned{date.month()}, unsigned{date.day()},
+                  clock.hours().count(), clock.minutes().count(), clock.seconds().count());
   if (clock.subseconds().count() != 0) result += fmt::format(".{:03}", clock.subseconds().count());
   if (!offset_minutes) return result;
   const int size = std::abs(*offset_minutes);
@@ -61,7 +62,8 @@ std::optional<int> parse_utc_offset(std::string_view text) {
 }
 
 std::optional<ClockTime> parse_clock_time(std::string_view text) {
-  static const std::regex form(R"((\d{4})[-/]?(\d\d)[-/]?(\d\d)[Tt _](\d\d):?(\d\d)(?::?(\d\d(?:[.,]\d+)?))? ?([-+a-zA-Z].*)?)");
+  static const std::regex form(
+      R"((\d{4})[-/]?(\d\d)[-/]?(\d\d)[Tt _](\d\d):?(\d\d)(?::?(\d\d(?:[.,]\d+)?))? ?([-+a-zA-Z].*)?)");
   const std::string plain(trim(text.substr(0, longest_text)));
   std::smatch parts;
   if (!std::regex_match(plain, parts, form)) return std::nullopt;

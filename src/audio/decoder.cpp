@@ -137,7 +137,7 @@ void Decoder::State::open_container(const RawFormat& raw) {
 
   constexpr int block = 1 << 15;
   io = avio_alloc_context(static_cast<uint8_t*>(av_malloc(block)), block, 0, &source, Source::read, nullptr,
-source.bytes.file() ? Source::seek : nullptr);
+                          source.bytes.file() ? Source::seek : nullptr);
   format = avformat_alloc_context();
   if (!io || !format || !packet || !frame) throw std::bad_alloc();
   format->pb = io;
@@ -231,7 +231,9 @@ const std::vector<std::string>& raw_codings() {
 
 Decoder::Decoder(const Path& path, const RawFormat& raw) : state_(std::make_unique<State>(path)) { state_->open(raw); }
 
-Decoder::Decoder(const std::atomic<bool>& stop, const RawFormat& raw) : state_(std::make_unique<State>(stop)) { state_->open(raw); }
+Decoder::Decoder(const std::atomic<bool>& stop, const RawFormat& raw) : state_(std::make_unique<State>(stop)) {
+  state_->open(raw);
+}
 
 const std::string& Decoder::name() const { return state_->source.bytes.name(); }
 
@@ -252,8 +254,8 @@ AudioBlock Decoder::next() {
   AudioBlock block{s.frame->sample_rate, s.frame->ch_layout.nb_channels, s.frame->nb_samples};
   if (block.sample_rate < lowest_sample_rate || block.sample_rate > highest_sample_rate ||
       block.channels > most_channels) {
-    throw InputError("{} has {} channels at {} Hz; the limits are {} channels and {} to {} Hz", name(),
-                     block.channels, block.sample_rate, most_channels, lowest_sample_rate, highest_sample_rate);
+    throw InputError("{} has {} channels at {} Hz; the limits are {} channels and {} to {} Hz", name(), block.channels,
+                     block.sample_rate, most_channels, lowest_sample_rate, highest_sample_rate);
   }
   to_floats(*s.frame, s.samples.grow(block.channels * block.frames));
   block.samples = s.samples.data();
@@ -268,8 +270,9 @@ std::vector<std::string> Decoder::warnings() const {
   const double slack_s = codec && (codec->props & AV_CODEC_PROP_LOSSY) == 0 ? 0.005 : 0.3;
   const double promised_s = stream.duration > 0 ? static_cast<double>(stream.duration) * av_q2d(stream.time_base) : 0;
   // A stream, or a recording that was never closed, ends where it happens to.
-    if (!state_->damaged && (state_->ends_anywhere() || state_->decoded_s >= promised_s - slack_s)) return {};
-  return {fmt::format("{} is cut short or damaged; the {} that could be decoded are used", name(), duration_text(state_->decoded_s))};
+  if (!state_->damaged && (state_->ends_anywhere() || state_->decoded_s >= promised_s - slack_s)) return {};
+  return {fmt::format("{} is cut short or damaged; the {} that could be decoded are used", name(),
+                      duration_text(state_->decoded_s))};
 }
 
 }  // namespace soundmark

@@ -23,7 +23,8 @@ Provenance from_guano(std::string_view guano) {
 
 /// "Recorded at 23:59:55 28/05/2024 (UTC+5:30) by AudioMoth 24F319055FDF2F5B at medium gain..."
 Provenance from_audiomoth(const std::string& comment) {
-  static const std::regex form(R"(Recorded at ([\d:.]{8,12}) (\d\d)/(\d\d)/(\d{4}) \((UTC[-+:\d]*)\)(?: by AudioMoth (\w+))?)");
+  static const std::regex form(
+      R"(Recorded at ([\d:.]{8,12}) (\d\d)/(\d\d)/(\d{4}) \((UTC[-+:\d]*)\)(?: by AudioMoth (\w+))?)");
   const std::string start = comment.substr(0, 200);
   std::smatch parts;
   if (!std::regex_search(start, parts, form)) return {};
@@ -38,8 +39,9 @@ Provenance from_bext(const std::string& bext, Index sample_rate) {
   if (bext.size() < reference_at + sizeof(reference)) return {};
   // Any mark may stand between the numbers.
   const auto digits = [&](size_t at, size_t count) { return bext.substr(at, count); };
-  const std::optional<ClockTime> time = parse_clock_time(digits(date_at, 4) + digits(date_at + 5, 2) + digits(date_at + 8, 2) + 'T' +
-                                                         digits(time_at, 2) + digits(time_at + 3, 2) + digits(time_at + 6, 2));
+  const std::optional<ClockTime> time =
+      parse_clock_time(digits(date_at, 4) + digits(date_at + 5, 2) + digits(date_at + 8, 2) + 'T' + digits(time_at, 2) +
+                       digits(time_at + 3, 2) + digits(time_at + 6, 2));
   if (!time) return {};
   // The count of samples since midnight is finer, but can be a time code that has nothing to do with the clock.
   std::memcpy(&reference, bext.data() + reference_at, sizeof(reference));
@@ -57,7 +59,8 @@ const std::regex& stamp_form() {
 
 std::optional<ClockTime> from_name(const std::string& stem) {
   std::smatch parts;
-  return std::regex_search(stem, parts, stamp_form()) ? parse_clock_time(parts.format("$1$2$3T$4$5$6$7")) : std::nullopt;
+  return std::regex_search(stem, parts, stamp_form()) ? parse_clock_time(parts.format("$1$2$3T$4$5$6$7"))
+                                                      : std::nullopt;
 }
 
 /// The words around a time stamp name the recorder. Longer numbers count takes, except ahead of the stamp.
@@ -68,7 +71,8 @@ std::string recorder_from_path(const Path& path) {
   Path folder = path.lexically_normal().parent_path();
   const std::string last = folder.filename();
   // Recorders make a folder for each day, or for each take.
-  if (std::regex_match(last, dated) || (std::regex_search(last, counter) && stem.starts_with(last))) folder = folder.parent_path();
+  if (std::regex_match(last, dated) || (std::regex_search(last, counter) && stem.starts_with(last)))
+    folder = folder.parent_path();
   std::smatch parts;
   if (!std::regex_search(stem, parts, stamp_form())) return folder / std::regex_replace(stem, counter, "*");
   return folder / (stem.substr(0, parts.position(1)) + '*' + std::regex_replace(parts.suffix().str(), counter, "*"));
@@ -78,10 +82,12 @@ std::string recorder_from_path(const Path& path) {
 
 Provenance provenance(const Path& path, const WavChunks& chunks) {
   Provenance best;
-  for (const Provenance& found : {from_guano(chunks.guano), from_audiomoth(chunks.comment), from_bext(chunks.bext, chunks.sample_rate),
-                                  Provenance{from_name(path.stem()), recorder_from_path(path)}}) {
+  for (const Provenance& found :
+       {from_guano(chunks.guano), from_audiomoth(chunks.comment), from_bext(chunks.bext, chunks.sample_rate),
+        Provenance{from_name(path.stem()), recorder_from_path(path)}}) {
     if (!best.start) best.start = found.start;
-    if (best.start && !best.start->offset_minutes && found.start && found.start->local_ms == best.start->local_ms) best.start = found.start;
+    if (best.start && !best.start->offset_minutes && found.start && found.start->local_ms == best.start->local_ms)
+      best.start = found.start;
     if (best.recorder.empty()) best.recorder = found.recorder;
   }
   return best;

@@ -1,8 +1,8 @@
 #include "audio/recording.h"
 
 #include <algorithm>
-#include <utility>
 #include <optional>
+#include <utility>
 
 #include "audio/decoder.h"
 #include "base/error.h"
@@ -18,7 +18,8 @@ constexpr Index most_held_samples = Index{1} << 23;
 /// One pass over the file: decode, check, mix, resample.
 class Recording::Stream {
  public:
-  Stream(const Path& path, Index sample_rate, Index channel) : decoder_(path), mixer_(path, channel), sample_rate_(sample_rate) {}
+  Stream(const Path& path, Index sample_rate, Index channel)
+      : decoder_(path), mixer_(path, channel), sample_rate_(sample_rate) {}
 
   /// Appends some samples. Returns false once it has appended the last.
   bool read(std::vector<float>& out) {
@@ -38,7 +39,9 @@ class Recording::Stream {
 
   const Mixer& mixer() const { return mixer_; }
 
-  AudioInfo info() const { return {first_.sample_rate, first_.channels, mixer_.elapsed_s(), mixer_.silent(), decoder_.warnings()}; }
+  AudioInfo info() const {
+    return {first_.sample_rate, first_.channels, mixer_.elapsed_s(), mixer_.silent(), decoder_.warnings()};
+  }
 
  private:
   Decoder decoder_;

@@ -9,7 +9,7 @@ namespace soundmark {
 /// What a WAV file holds beside its samples. All is empty for other files, and for parts that are damaged.
 struct WavChunks {
   Index sample_rate = 0;
-  std::string bext;     ///< The broadcast extension.
+  std::string bext;  ///< The broadcast extension.
   std::string guano;
   std::string comment;
   bool overruns = false;  ///< The samples go on past the size in the header, which is a placeholder or has wrapped.

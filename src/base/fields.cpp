@@ -143,7 +143,8 @@ std::string Fields::identity_beside(const Fields& defaults) const {
   Fields counted;
   for (size_t i = 0; i < fields_.size(); ++i) {
     const Field& field = fields_[i];
-    if (!field.later || value_of(field.target) != value_of(defaults.fields_[i].target)) counted.fields_.push_back(field);
+    if (!field.later || value_of(field.target) != value_of(defaults.fields_[i].target))
+      counted.fields_.push_back(field);
   }
   return shown(counted.json());
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -76,9 +77,11 @@ OutputFile::OutputFile(Path path, Durability durability) : path_(std::move(path)
   make_parent(path_);
   // Process numbers repeat across the machines that share a folder, so the name is random.
   static std::atomic<uint64_t> serial = uint64_t{std::random_device()()} << 32;
-  partial_ = hidden_beside(path_, fmt::format("{:x}.partial", serial++));
+  partial_ = hidden_beside(path_, fmt::format("{:016x}.partial", serial++));
   descriptor_ = open(partial_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
+  // This tells it from an abandoned file, however long it stays unwritten.
+  flock(descriptor_, LOCK_EX | LOCK_NB);
 }
 
 OutputFile::~OutputFile() {
@@ -108,6 +111,23 @@ void write_file(const Path& path, std::string_view bytes, Durability durability)
   file.commit();
 }
 
+void remove_abandoned_files(const Path& folder) {
+  std::error_code ignored;
+  const auto before = std::filesystem::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const auto& entry : std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    const Path& path = entry.path();
+    const std::string serial = path.stem().extension();
+    if (!path.filename().native().starts_with('.') || path.extension() != ".partial" || serial.size() != 17 ||
+        entry.last_write_time(ignored) > before) {
+      continue;
+    }
+    const int descriptor = open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0) continue;
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0) unlink(path.c_str());
+    close(descriptor);
+  }
+}
+
 OutputLock::OutputLock(const Path& output) : path_(hidden_beside(output, "lock")) {
   make_parent(output);
   descriptor_ = open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -119,6 +139,7 @@ OutputLock::OutputLock(const Path& output) : path_(hidden_beside(output, "lock")
     close(descriptor_);
     throw Error("{} is being written by another run; wait for it, or choose another output", output);
   }
+  remove_abandoned_files(output.parent_path());
 }
 
 OutputLock::~OutputLock() {

@@ -80,7 +80,11 @@ class OutputFile {
 /// Writes a whole file through an OutputFile.
 void write_file(const Path& path, std::string_view bytes, Durability durability = Durability::synced);
 
-/// Keeps other processes out of an output for as long as it lives. Throws Error if one is there already.
+/// Removes the unfinished OutputFiles in a folder that killed processes left over an hour ago.
+void remove_abandoned_files(const Path& folder);
+
+/// Keeps other processes out of an output for as long as it lives, and clears its folder of abandoned files. Throws
+/// Error if another is there already.
 class OutputLock {
  public:
   explicit OutputLock(const Path& output);

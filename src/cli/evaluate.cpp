@@ -40,7 +40,8 @@ class Evaluate : public Command {
       write_file(report_path, report_html({fmt::format("{} on {}", model_, data_.data),
                                            context.console.warnings(),
                                            {},
-                                           &trials, &evaluation,
+                                           &trials,
+                                           &evaluation,
                                            model.members()[0].recipe,
                                            channel_}));
     }

@@ -33,14 +33,17 @@ class Export : public Command {
     arguments.choice("--input", input_, {"waveform", "features"}, "What the ONNX graph takes");
     arguments.choice("--weights", weights_, {"fp32", "fp16", "int8"}, "How a model file stores them");
     data_.declare(arguments, "--data");
-    arguments.number("--fold", fold_, {0, 1000}, "Measure the loss in accuracy on the test side of this fold of --data only");
+    arguments.number("--fold", fold_, {0, 1000},
+                     "Measure the loss in accuracy on the test side of this fold of --data only");
     declare_channel(arguments, channel_);
   }
 
   ExitStatus run(Context& context) override {
     const bool to_onnx = lower(Path(output_).extension().native()) == ".onnx";
-    if (to_onnx && (weights_ != WeightType::fp32 || !data_.data.empty())) throw UsageError("--weights and --data are for a model file, and not for ONNX");
-    if (!to_onnx && input_ != OnnxInput::waveform) throw UsageError("--input is for ONNX, and {} does not end in .onnx", output_);
+    if (to_onnx && (weights_ != WeightType::fp32 || !data_.data.empty()))
+      throw UsageError("--weights and --data are for a model file, and not for ONNX");
+    if (!to_onnx && input_ != OnnxInput::waveform)
+      throw UsageError("--input is for ONNX, and {} does not end in .onnx", output_);
     if (fold_ && data_.data.empty()) throw UsageError("--fold needs --data");
     refuse_taken(output_, overwrite_);
     std::vector<Model> models;
@@ -58,7 +61,8 @@ class Export : public Command {
     }
     facts["bytes"] = file_size(Path(output_));
     if (context.json) context.console.result(json_line(facts));
-    const std::string weights = to_onnx ? "" : fmt::format(", of which the weights take {}", with_commas(facts["weight_bytes"]));
+    const std::string weights =
+        to_onnx ? "" : fmt::format(", of which the weights take {}", with_commas(facts["weight_bytes"]));
     context.console.note(fmt::format("Wrote {}: {} bytes{}.", output_, with_commas(facts["bytes"]), weights));
     return status;
   }
@@ -75,11 +79,16 @@ class Export : public Command {
     const std::vector<Summary> runs = evaluate(trials).runs;
     const Index clips = runs[0].clips;
     Index changed = 0;
-    for (Index i = 0; i < std::min(clips, runs[1].clips); ++i) changed += trials.outcomes[i].predicted != trials.outcomes[clips + i].predicted ? 1 : 0;
-    facts.update({{"clips", clips}, {"accuracy_before", runs[0].accuracy}, {"accuracy", runs[1].accuracy}, {"answers_changed", changed}});
+    for (Index i = 0; i < std::min(clips, runs[1].clips); ++i)
+      changed += trials.outcomes[i].predicted != trials.outcomes[clips + i].predicted ? 1 : 0;
+    facts.update({{"clips", clips},
+                  {"accuracy_before", runs[0].accuracy},
+                  {"accuracy", runs[1].accuracy},
+                  {"answers_changed", changed}});
     if (!context.json) {
-      context.console.result(fmt::format("Accuracy on {}: {} before and {} after, with {} changed.\n", counted(clips, "clip"),
-                                         percent(runs[0].accuracy), percent(runs[1].accuracy), counted(changed, "answer")));
+      context.console.result(fmt::format("Accuracy on {}: {} before and {} after, with {} changed.\n",
+                                         counted(clips, "clip"), percent(runs[0].accuracy), percent(runs[1].accuracy),
+                                         counted(changed, "answer")));
     }
     return status_of(clips, std::ssize(fold.test));
   }

@@ -78,7 +78,8 @@ std::string model_text(const Model& model) {
                                  with_commas(4 * cost.parameters), with_commas(2 * cost.parameters))},
       {"MACs",
        fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
-      {"Uncertain", model.calibration.threshold > 0 ? "below " + percent(model.calibration.threshold) : "never: it is not calibrated"},
+      {"Uncertain", model.calibration.threshold > 0 ? "below " + percent(model.calibration.threshold)
+                                                    : "never: it is not calibrated"},
       {"DCASE",
        fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
                    fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};
@@ -106,7 +107,8 @@ std::string ensemble_text(const Ensemble& ensemble) {
   const std::vector<Model>& members = ensemble.members();
   if (members.size() == 1) return model_text(members[0]);
   std::string text;
-  for (size_t i = 0; i < members.size(); ++i) text += fmt::format("Member {} of {}\n{}\n", i + 1, members.size(), model_text(members[i]));
+  for (size_t i = 0; i < members.size(); ++i)
+    text += fmt::format("Member {} of {}\n{}\n", i + 1, members.size(), model_text(members[i]));
   return text;
 }
 

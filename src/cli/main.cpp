@@ -108,10 +108,12 @@ void choose_simd_target() {
 
 int run(std::span<char*> command_line) {
   const std::array commands = {std::pair("train", train_command()),     std::pair("crossval", crossval_command()),
-                               std::pair("study", study_command()), std::pair("predict", predict_command()), std::pair("scan", scan_command()), std::pair("evaluate", evaluate_command()),
+                               std::pair("study", study_command()),     std::pair("predict", predict_command()),
+                               std::pair("scan", scan_command()),       std::pair("evaluate", evaluate_command()),
                                std::pair("score", score_command()),     std::pair("inspect", inspect_command()),
                                std::pair("info", info_command()),       std::pair("features", features_command()),
-                               std::pair("augment", augment_command()), std::pair("export", export_command()), std::pair("synth", synth_command())};
+                               std::pair("augment", augment_command()), std::pair("export", export_command()),
+                               std::pair("synth", synth_command())};
   CLI::App app("Soundmark tells where a recording was made.", "soundmark");
   app.get_formatter()->enable_footer_formatting(false);
   app.set_version_flag("--version", [] {

@@ -27,7 +27,8 @@ class Predict : public Command {
     std::vector<std::string> names = gather_audio(audio_, failures, context.console);
     Dataset files = unlabelled(names);
     if (!list_.empty()) {
-      const ClipList list(list_, {.label = "none", .group = "none", .device = "none", .fold = "none", .start = "none", .end = "none"});
+      const ClipList list(
+          list_, {.label = "none", .group = "none", .device = "none", .fold = "none", .start = "none", .end = "none"});
       const Path root = list.audio_root();
       for (const TableRow& row : list.rows) files.clips.push_back({root / names.emplace_back(list.name(row))});
     }
@@ -43,8 +44,7 @@ class Predict : public Command {
         ++failures;
       }
     };
-    Predictor{scorer, channel_, context.threads, context.console}.run(
-        files, files.all(), print);
+    Predictor{scorer, channel_, context.threads, context.console}.run(files, files.all(), print);
     return status_of(done, done + failures);
   }
 

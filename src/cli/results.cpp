@@ -38,7 +38,8 @@ void warn_of_training_clips(const Ensemble& model, Dataset& dataset, const Selec
   Index known = 0;
   for (const Model& member : model.members()) known = std::max(known, count_trained_on(member, dataset, clips));
   if (known == 0) return;
-  context.console.warn(fmt::format("the model was trained on at least {} of these {} clips, so the scores flatter it", known, clips.size()));
+  context.console.warn(fmt::format("the model was trained on at least {} of these {} clips, so the scores flatter it",
+                                   known, clips.size()));
 }
 
 void print_scores(const Trials& trials, const Evaluation& evaluation, const Json& extra, Context& context) {

@@ -40,7 +40,8 @@ std::vector<Index> numbers_in(std::string_view text, char separator, size_t coun
 /// Passes a scan's findings to standard output, the console and the folder.
 class Audience : public ScanListener {
  public:
-  Audience(ScanWriter& writer, ScanListener& folder, Console& console) : writer_(writer), folder_(folder), console_(console) {}
+  Audience(ScanWriter& writer, ScanListener& folder, Console& console)
+      : writer_(writer), folder_(folder), console_(console) {}
 
   void scored(const Source& source, const Slice& slice) override {
     writer_.scored(source, slice);
@@ -80,15 +81,19 @@ class Scan : public Command {
                        "  arecord -f S16_LE -r 48000 | soundmark scan scenes.model -");
     arguments.text("MODEL", model_, model_help);
     arguments.texts("AUDIO", audio_, "Files, folders to search, or - for standard input");
-    arguments.text("-o,--output", output_, "A folder for all tables, label tracks and report.html; a scan into it resumes");
+    arguments.text("-o,--output", output_,
+                   "A folder for all tables, label tracks and report.html; a scan into it resumes");
     arguments.flag("--overwrite", overwrite_, "Replace files there even if they were changed since the last scan");
-    arguments.choice("--format", format_, {"table", "json", "csv", "audacity", "raven", "windows", "intervals", "days"}, "What to print");
+    arguments.choice("--format", format_, {"table", "json", "csv", "audacity", "raven", "windows", "intervals", "days"},
+                     "What to print");
     arguments.text("--shard", shard_, "I/N: scan only the Ith of N parts, counted from 1");
     arguments.options(Fields::of(settings_));
     arguments.choice("--raw", raw_, raw_codings(), "The audio has no header, and is coded so");
-    arguments.number("--rate", settings_.analysis.raw.sample_rate, {lowest_sample_rate, highest_sample_rate}, "Of raw audio, in Hz");
+    arguments.number("--rate", settings_.analysis.raw.sample_rate, {lowest_sample_rate, highest_sample_rate},
+                     "Of raw audio, in Hz");
     arguments.number("--channels", settings_.analysis.raw.channels, {1, most_channels}, "Of raw audio");
-    arguments.number("--lag", settings_.timeline.lag_s, {0, 600}, "Seconds that a live decision waits for more evidence");
+    arguments.number("--lag", settings_.timeline.lag_s, {0, 600},
+                     "Seconds that a live decision waits for more evidence");
     arguments.number("--interval", facts_.interval_s, {1, 1e8}, "Seconds in each interval of the summary");
     arguments.text("--periods", periods_, "The hours at which day, evening and night begin");
   }
@@ -103,10 +108,12 @@ class Scan : public Command {
     facts_.top_hz = static_cast<double>(scorer.front_end().sample_rate) / 2;
     facts_.scale = settings_.timeline.scale;
     Index failures = 0;
-    std::vector<Source> sources = plan_sources(live ? audio_ : gather_audio(audio_, failures, context.console), clock, context.threads);
+    std::vector<Source> sources =
+        plan_sources(live ? audio_ : gather_audio(audio_, failures, context.console), clock, context.threads);
     const Path folder = take_shard(sources);
     if (sources.size() > 1 && !context.json && (format_ == ScanFormat::audacity || format_ == ScanFormat::raven)) {
-      throw UsageError("a label track is for one recording, and there are {}; -o DIR writes one for each", sources.size());
+      throw UsageError("a label track is for one recording, and there are {}; -o DIR writes one for each",
+                       sources.size());
     }
 
     const Path state = Path(output_) / ".scan";
@@ -116,17 +123,26 @@ class Scan : public Command {
       files.emplace(folder, state, sources, facts_, overwrite_);
       traces.emplace(state / "traces", model_, settings_.analysis);
     }
-    const Scanner scanner{scorer, settings_.analysis, settings_.timeline, context.threads, context.console, traces ? &*traces : nullptr,
+    const Scanner scanner{scorer,
+                          settings_.analysis,
+                          settings_.timeline,
+                          context.threads,
+                          context.console,
+                          traces ? &*traces : nullptr,
                           live ? &catch_interrupts() : nullptr};
-    if (live) context.console.note(fmt::format("Listening. A change of scene shows within {:.3g} s; Ctrl-C ends.", scanner.delay_s()));
+    if (live)
+      context.console.note(
+          fmt::format("Listening. A change of scene shows within {:.3g} s; Ctrl-C ends.", scanner.delay_s()));
     ScanWriter writer(format_, context.json, facts_, std::bind_front(&Console::result, &context.console));
     ScanListener nobody;
     Audience audience(writer, files ? *files : nobody, context.console);
     const Index done = scanner.run(sources, audience);
     // A scan that found nothing to read must not replace the results of one that did.
     if (files && traces && (done > 0 || !exists(folder / "report.html"))) {
-      files->finish(fmt::format("Scenes of {:.200}", fmt::format("{}", fmt::join(audio_, ", "))), context.console.warnings());
-      context.console.note(fmt::format("Wrote {}. Of {}, {} had been scanned before.", folder / "report.html", counted(done, "recording"), traces->reused()));
+      files->finish(fmt::format("Scenes of {:.200}", fmt::format("{}", fmt::join(audio_, ", "))),
+                    context.console.warnings());
+      context.console.note(fmt::format("Wrote {}. Of {}, {} had been scanned before.", folder / "report.html",
+                                       counted(done, "recording"), traces->reused()));
     }
     writer.finish();
     return status_of(done, std::ssize(sources) + failures);
@@ -135,7 +151,8 @@ class Scan : public Command {
  private:
   void check_usage(bool live) {
     if (live && audio_.size() > 1) throw UsageError("standard input is scanned alone, without files");
-    if (!shard_.empty() && (live || !settings_.start.empty())) throw UsageError("--shard is for files that carry their own times, or none");
+    if (!shard_.empty() && (live || !settings_.start.empty()))
+      throw UsageError("--shard is for files that carry their own times, or none");
     RawFormat& raw = settings_.analysis.raw;
     if (raw_ != no_coding) raw.coding = raw_codings()[raw_];
     if (raw.coding.empty() == (raw.sample_rate > 0) || (raw.coding.empty() && raw.channels > 1)) {
@@ -152,7 +169,8 @@ class Scan : public Command {
   Path take_shard(std::vector<Source>& sources) const {
     if (shard_.empty()) return output_;
     const std::vector<Index> parts = numbers_in(shard_, '/', 2);
-    if (parts.empty() || parts[0] < 1 || parts[0] > parts[1]) throw UsageError("--shard {} must be I/N, with I from 1 to N", shard_);
+    if (parts.empty() || parts[0] < 1 || parts[0] > parts[1])
+      throw UsageError("--shard {} must be I/N, with I from 1 to N", shard_);
     sources = shard_of(sources, parts[0], parts[1]);
     return Path(output_) / fmt::format("shard-{}-of-{}", parts[0], parts[1]);
   }

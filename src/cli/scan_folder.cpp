@@ -19,7 +19,8 @@ std::map<std::string, Path> track_names(const std::vector<Source>& sources) {
   std::multiset<Path> stems;
   std::optional<Path> common;
   for (const Source& source : sources) {
-    const Path path = names[source.name] = absolute(Path(source.is_live() ? "standard-input" : source.name)).lexically_normal();
+    const Path path = names[source.name] =
+        absolute(Path(source.is_live() ? "standard-input" : source.name)).lexically_normal();
     stems.insert(Path(path).replace_extension());
     Path folder = common.value_or(path.parent_path());
     while (*path.lexically_relative(folder).begin() == "..") folder = folder.parent_path();
@@ -42,7 +43,8 @@ void ScanFolder::File::write(std::string_view text) {
 ScanFolder::Output::Output(const Path& path, ScanFormat format, const ScanFacts& facts, const Path& base)
     : file(path), writer(format, false, facts, std::bind_front(&File::write, &file), base) {}
 
-ScanFolder::ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources, const ScanFacts& facts, bool overwrite)
+ScanFolder::ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources,
+                       const ScanFacts& facts, bool overwrite)
     : folder_(folder),
       state_(state / "written"),
       facts_(facts),
@@ -67,7 +69,9 @@ std::array<Path, 2> ScanFolder::track_paths(const Source& source) const {
 
 void ScanFolder::refuse_changed(const Path& path) const {
   if (overwrite_ || !exists(path) || exists(state_ / hash_file(path))) return;
-  throw Error("{} is not as a scan left it. To write over it, give --overwrite; to keep it, move it or choose another output", path);
+  throw Error(
+      "{} is not as a scan left it. To write over it, give --overwrite; to keep it, move it or choose another output",
+      path);
 }
 
 // It is checked again, since someone may have corrected it during a long scan.

@@ -11,9 +11,10 @@ namespace soundmark {
 /// since, such as a label track that was corrected.
 class ScanFolder : public ScanListener {
  public:
-  /// `state` remembers what was written. `sources` and `facts` must outlive the folder. Throws Error if a file is in the
-  /// way, unless it may be overwritten.
-  ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources, const ScanFacts& facts, bool overwrite);
+  /// `state` remembers what was written. `sources` and `facts` must outlive the folder. Throws Error if a file is in
+  /// the way, unless it may be overwritten.
+  ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources, const ScanFacts& facts,
+             bool overwrite);
 
   void scored(const Source& source, const Slice& slice) override;
   void decided(const Segment& segment, const Slice& slice) override;

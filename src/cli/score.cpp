@@ -34,7 +34,8 @@ class Score : public Command {
     }
     const Evaluation evaluation = evaluate(trials);
     if (!output_.empty())
-      write_file(report_path, report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials, &evaluation}));
+      write_file(report_path,
+                 report_html({"Answers for " + truth_.data, context.console.warnings(), {}, &trials, &evaluation}));
     print_scores(trials, evaluation, Json::object(), context);
     return exit_done;
   }

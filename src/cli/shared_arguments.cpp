@@ -12,7 +12,8 @@
 namespace soundmark {
 
 void DataArguments::declare(Arguments& arguments, const std::string& name) {
-  arguments.text(name, data, "A DCASE folder, a table, label tracks, or a folder with meta.csv or a subfolder for each class");
+  arguments.text(name, data,
+                 "A DCASE folder, a table, label tracks, or a folder with meta.csv or a subfolder for each class");
   arguments.text("--audio", audio, "The folder of the recordings, if they are not with the table or the label tracks");
   arguments.number("--folds", fold_count, {2, 100},
                    "Make this many folds by location; 4 if the data set has none of its own");

@@ -26,8 +26,9 @@ constexpr std::array<Shorthand, 4> shorthands = {{
 }};
 
 bool same_networks(const Recipe& a, const Recipe& b) {
-  return Fields::identity(a.front_end) == Fields::identity(b.front_end) && Fields::identity(a.network) == Fields::identity(b.network) &&
-         a.training.networks == b.training.networks && !a.training.adapt_window;
+  return Fields::identity(a.front_end) == Fields::identity(b.front_end) &&
+         Fields::identity(a.network) == Fields::identity(b.network) && a.training.networks == b.training.networks &&
+         !a.training.adapt_window;
 }
 
 class Train : public Command {
@@ -38,10 +39,12 @@ class Train : public Command {
 
   void declare(Arguments& arguments) override {
     if (kind_ == Kind::study) {
-      arguments.describe("Cross-validate a table of variants, such as a paper's", "soundmark study multires TUT-2017 -o table");
+      arguments.describe("Cross-validate a table of variants, such as a paper's",
+                         "soundmark study multires TUT-2017 -o table");
       arguments.text("NAME", recipe_.name, fmt::format("A TOML file, or one of {}", fmt::join(study_names(), ", ")));
     } else if (kind_ == Kind::crossval) {
-      arguments.describe("Train and score every fold", "soundmark crossval my-clips -o results --recipe dcnn-bi --seeds 1,2");
+      arguments.describe("Train and score every fold",
+                         "soundmark crossval my-clips -o results --recipe dcnn-bi --seeds 1,2");
     }
     if (request_.every_fold) {
       arguments.text("-o,--output", request_.output, "A folder for the models, predictions and report.html");
@@ -58,9 +61,11 @@ class Train : public Command {
       recipe_.declare_set(arguments);
     } else {
       recipe_.declare(arguments);
-      arguments.text("--from", request_.from, "Fine-tune this model, with its own recipe unless --recipe names another");
+      arguments.text("--from", request_.from,
+                     "Fine-tune this model, with its own recipe unless --recipe names another");
     }
-    arguments.texts("--teacher", request_.teachers, "Distil this model, folder of models, or .csv or .tsv table of logits");
+    arguments.texts("--teacher", request_.teachers,
+                    "Distil this model, folder of models, or .csv or .tsv table of logits");
     for (size_t i = 0; i < shorthands.size(); ++i)
       arguments.text(shorthands.at(i).flag, values_.at(i), shorthands.at(i).help);
     arguments.choice("--device", request_.device.kind, {"auto", "cpu", "cuda"}, "auto takes a GPU when there is one");
@@ -90,7 +95,8 @@ class Train : public Command {
       if (!seeds_.empty()) seeded.assignments.push_back(fmt::format("training.seed={}", seed));
       const Recipe recipe = seeded.apply(base);
       if (!request_.from.empty() && !same_networks(recipe, base)) {
-        throw UsageError("with --from, the front end and the networks are those of {}, and cannot be set", request_.from);
+        throw UsageError("with --from, the front end and the networks are those of {}, and cannot be set",
+                         request_.from);
       }
       if (taken.insert(recipe.training.seed).second) request_.recipes.push_back(recipe);
     }

@@ -53,12 +53,15 @@ void Collector::refuse(std::string_view place, std::string_view cause) {
 void Collector::add(Entry entry) {
   Clip& clip = entry.clip;
   const std::string title = clip.title();
-  if (const std::string_view reason = clip.stretch ? reason_to_pass_over(*clip.stretch, entry.label) : ""; !reason.empty()) {
+  if (const std::string_view reason = clip.stretch ? reason_to_pass_over(*clip.stretch, entry.label) : "";
+      !reason.empty()) {
     unlabelled_.push_back(fmt::format("{} {}", entry.place, reason));
   } else if (entry.label.empty()) {
     refuse(entry.place, title + " has no label");
   } else if (entry.label.size() > 200 || entry.label.find_first_of("\r\n\t") != std::string_view::npos) {
-    refuse(entry.place, title + " has a label with a line break or a tab, or of over 200 bytes; look for a stray quote or separator");
+    refuse(
+        entry.place,
+        title + " has a label with a line break or a tab, or of over 200 bytes; look for a stray quote or separator");
   } else if (const auto [earlier, fresh] = seen_.try_emplace(title, std::ssize(dataset_.clips)); fresh) {
     clip.label = labels_.add(entry.label);
     if (!entry.group.empty()) clip.group = groups_.add(entry.group);
@@ -77,7 +80,8 @@ void Collector::add(Entry entry) {
 }
 
 void Collector::read_origins() {
-  if (!std::ranges::all_of(dataset_.clips, [](const Clip& clip) { return origin_in_name(clip.name).has_value(); })) return;
+  if (!std::ranges::all_of(dataset_.clips, [](const Clip& clip) { return origin_in_name(clip.name).has_value(); }))
+    return;
   for (Clip& clip : dataset_.clips) {
     const Origin origin = origin_in_name(clip.name).value_or(Origin{});
     clip.group = groups_.add(origin.location);
@@ -110,13 +114,15 @@ void Collector::make_folds() {
 
 Dataset Collector::finish(bool locations_from_names, Observer& observer) && {
   if (!problems_.empty()) throw InputError("{} cannot be used:{}", dataset_.source, indented_list(problems_, 1000));
-  if (dataset_.clips.empty()) throw InputError("{} has no labelled stretches{}", dataset_.source, indented_list(unlabelled_, 5));
+  if (dataset_.clips.empty())
+    throw InputError("{} has no labelled stretches{}", dataset_.source, indented_list(unlabelled_, 5));
   if (!repeats_.empty()) observer.warn(fmt::format("repeated rows count once:{}", indented_list(repeats_, 5)));
   if (!unlabelled_.empty()) observer.warn(fmt::format("some rows are left out:{}", indented_list(unlabelled_, 5)));
   if (locations_from_names) read_origins();
   order_stretches();
   make_folds();
-  for (const std::string& variant : labels_.variants()) observer.warn(fmt::format("the labels {} count as one class", variant));
+  for (const std::string& variant : labels_.variants())
+    observer.warn(fmt::format("the labels {} count as one class", variant));
   const std::vector<std::string> labels = labels_.spellings();
   dataset_.labels = labels;
   std::ranges::sort(dataset_.labels);

@@ -48,7 +48,8 @@ std::vector<std::vector<Variant>> fit_pool(std::vector<Variant> variants, const 
 
 CacheEntry cache_signal(const FeatureCache& cache, const std::string& key, const Signal& signal) {
   Signal room;
-  return cache.add(key, std::ssize(signal), [&](Index start, Index length) { return piece_of(signal, start, length, room); }, false);
+  return cache.add(
+      key, std::ssize(signal), [&](Index start, Index length) { return piece_of(signal, start, length, room); }, false);
 }
 
 Stock stock_clip(const CorpusBuilder& builder, Index clip, ClipReader& reader) {
@@ -64,7 +65,8 @@ Stock stock_clip(const CorpusBuilder& builder, Index clip, ClipReader& reader) {
   return {key, clip, *entry, windows_in(heard, builder.cache.options())};
 }
 
-Signal make_variant(const VariantMaker& maker, const Variant& variant, Interval piece, ClipReader& own, ClipReader& partner) {
+Signal make_variant(const VariantMaker& maker, const Variant& variant, Interval piece, ClipReader& own,
+                    ClipReader& partner) {
   const Index length = piece.end - piece.begin;
   std::span<const float> other;
   if (variant.partner >= 0) {

@@ -15,7 +15,7 @@ struct Clip {
   Index label = 0;
   Index group = -1;  ///< Its location, or -1 if that is not known; likewise its device.
   Index device = -1;
-  std::string content;  ///< The hash of its bytes and its stretch, once `fingerprint` has read them.
+  std::string content;             ///< The hash of its bytes and its stretch, once `fingerprint` has read them.
   std::optional<Stretch> stretch;  ///< The part of the file that it is, unless it is all of it.
 
   /// Its name, followed by its stretch as in "day.wav@12.5-60".

@@ -98,7 +98,8 @@ bool looks_like_track(const Path& path) {
   std::erase_if(start, [](char c) { return c == 0 || (c & 0x80) != 0; });
   const std::vector<TableRow> rows = tabbed_rows(start);
   if (rows.empty()) return false;
-  const bool lists_audio = std::ranges::any_of(rows[0].cells, [](const std::string& cell) { return has_audio_extension(cell); });
+  const bool lists_audio =
+      std::ranges::any_of(rows[0].cells, [](const std::string& cell) { return has_audio_extension(cell); });
   return column_named(rows[0], {"Begin Time (s)"}) >= 0 ||
          (parse_seconds(rows[0].cell(0)) && parse_seconds(rows[0].cell(1)) && !lists_audio);
 }
@@ -129,10 +130,12 @@ class Recordings {
     if (nearest.empty()) nearest = all;
     if (nearest.size() == 1) return nearest[0];
     if (nearest.empty()) {
-      throw InputError("no recording in '{}' is named like {}; name a track after its recording, and give their folder with --audio",
-                       folder_, track.filename());
+      throw InputError(
+          "no recording in '{}' is named like {}; name a track after its recording, and give their folder with --audio",
+          folder_, track.filename());
     }
-    throw InputError("it could belong to {} or to {}; name it after one, with that one's ending", nearest[0], nearest[1]);
+    throw InputError("it could belong to {} or to {}; name it after one, with that one's ending", nearest[0],
+                     nearest[1]);
   }
 
  private:
@@ -168,9 +171,11 @@ std::optional<Dataset> load_label_tracks(const Path& data, const Path& audio, Ob
       for (const TrackRow& row : parse_label_track(text).value_or(std::vector<TrackRow>())) {
         const std::string recording = recordings.find(row.file.empty() ? name : name.parent_path() / row.file);
         if (const Path& first = track_of.try_emplace(recording, name).first->second; first != name) {
-          throw InputError("{} labels {} too, and only one of them can be the corrected one; give DATA that holds one", first, recording);
+          throw InputError("{} labels {} too, and only one of them can be the corrected one; give DATA that holds one",
+                           first, recording);
         }
-        collector.add({fmt::format("{} line {}", name, row.line), {.name = recording, .stretch = row.stretch}, row.label});
+        collector.add(
+            {fmt::format("{} line {}", name, row.line), {.name = recording, .stretch = row.stretch}, row.label});
       }
     } catch (const InputError& error) {
       collector.refuse(name.native(), error.what());

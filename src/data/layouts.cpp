@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 
 #include "audio/audio_files.h"
 #include "base/error.h"
@@ -49,11 +50,13 @@ std::vector<Fold> folds_from_lists(const Dataset& dataset, const Path& setup) {
 }
 
 Entry entry_of(const ClipList& list, const TableRow& row) {
-  Entry entry{list.place(row), {list.name(row), row.line}, row.cell(list.label), row.cell(list.group), row.cell(list.device)};
+  Entry entry{
+      list.place(row), {list.name(row), row.line}, row.cell(list.label), row.cell(list.group), row.cell(list.device)};
   if (list.fold >= 0) {
     entry.fold = fold_number(row.cell(list.fold)).value_or(-1);
     if (entry.fold < 0) {
-      throw InputError("{} has the fold '{}', which is not a whole number up to {}", entry.clip.name, row.cell(list.fold), most_folds);
+      throw InputError("{} has the fold '{}', which is not a whole number up to {}", entry.clip.name,
+                       row.cell(list.fold), most_folds);
     }
   }
   if (!row.cell(list.start).empty() || !row.cell(list.end).empty()) {
@@ -84,6 +87,24 @@ Dataset load_table(const Path& path, const ColumnNames& columns, const Path& aud
   return dataset;
 }
 
+/// Subfolders may be classes whose clips have a few notes beside them, or sites whose recordings are partly labelled.
+void refuse_two_readings(const Dataset& tracks) {
+  std::set<Path> labelled;
+  for (const Clip& clip : tracks.clips) labelled.insert(clip.name);
+  std::set<Path> subfolders;
+  const std::vector<Path> files = find_audio(tracks.root);
+  for (const Path& file : files) {
+    if (const Path name = file.lexically_relative(tracks.root); name.has_parent_path())
+      subfolders.insert(*name.begin());
+  }
+  if (subfolders.size() < 2 || labelled.size() == files.size()) return;
+  throw InputError(
+      "{0} has label tracks for {1} of its {2} recordings, and subfolders that could be classes. To use the tracks, "
+      "give "
+      "--audio {0}; to use the subfolders' names, give --start-column none",
+      tracks.source, labelled.size(), files.size());
+}
+
 Dataset load_class_folders(const Path& folder, const ColumnNames& columns, Observer& observer) {
   Collector collector(folder, folder);
   std::vector<std::string> loose;
@@ -97,9 +118,11 @@ Dataset load_class_folders(const Path& folder, const ColumnNames& columns, Obser
     }
   }
   if (loose.size() == files.size()) {
-    throw InputError("{} is not a data set: it needs meta.csv, a subfolder of audio files for each class, or label tracks", folder);
+    throw InputError(
+        "{} is not a data set: it needs meta.csv, a subfolder of audio files for each class, or label tracks", folder);
   }
-  if (!loose.empty()) observer.warn(fmt::format("files outside any class folder are left out:{}", indented_list(loose, 5)));
+  if (!loose.empty())
+    observer.warn(fmt::format("files outside any class folder are left out:{}", indented_list(loose, 5)));
   return std::move(collector).finish(columns.group != "none", observer);
 }
 
@@ -108,7 +131,11 @@ Dataset load_class_folders(const Path& folder, const ColumnNames& columns, Obser
 Dataset load_dataset(const Path& data, const ColumnNames& columns, Observer& observer, const Path& audio) {
   const std::optional<Path> list = first_file(data, {"meta.csv", "meta.tsv", "meta.txt", "meta/esc50.csv"});
   if (list) return load_table(*list, columns, audio, observer);
-  if (std::optional<Dataset> tracks = load_label_tracks(data, audio, observer)) return std::move(*tracks);
+  if (std::optional<Dataset> tracks =
+          columns.start == "none" ? std::nullopt : load_label_tracks(data, audio, observer)) {
+    if (audio.empty() && is_directory(data)) refuse_two_readings(*tracks);
+    return std::move(*tracks);
+  }
   return is_directory(data) ? load_class_folders(data, columns, observer) : load_table(data, columns, audio, observer);
 }
 

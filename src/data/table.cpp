@@ -106,7 +106,9 @@ std::vector<TableRow> read_table(const Path& path) {
   return rows;
 }
 
-std::string guarded(const std::string& cell) { return starts_formula(trim(cell)) && !parse_number(cell) ? '\'' + cell : cell; }
+std::string guarded(const std::string& cell) {
+  return starts_formula(trim(cell)) && !parse_number(cell) ? '\'' + cell : cell;
+}
 
 std::string_view unguarded(std::string_view cell) {
   return cell.substr(cell.starts_with('\'') && starts_formula(cell.substr(1)) ? 1 : 0);

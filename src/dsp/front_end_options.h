@@ -76,8 +76,8 @@ struct FrontEndOptions {
   Index segments_per_window() const;
 };
 
-/// Audio that misses a window's length by no more than this, such as the extra sample of many ten-second clips, earns no
-/// other window and does not count as short.
+/// Audio that misses a window's length by no more than this, such as the extra sample of many ten-second clips, earns
+/// no other window and does not count as short.
 constexpr Index window_slack(Index window) { return window / 200; }
 constexpr bool is_short(Index samples, Index window) { return samples < window - window_slack(window); }
 

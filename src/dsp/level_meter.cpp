@@ -50,7 +50,8 @@ AWeighting::AWeighting(Index sample_rate) {
       if (other == node) continue;
       std::vector<double> longer(basis.size() + 2);
       const std::array factor = {0.5, -other, 0.5};
-      for (size_t i = 0; i < 3 * basis.size(); ++i) longer[i / 3 + i % 3] += basis[i / 3] * factor.at(i % 3) / (node - other);
+      for (size_t i = 0; i < 3 * basis.size(); ++i)
+        longer[i / 3 + i % 3] += basis[i / 3] * factor.at(i % 3) / (node - other);
       basis = longer;
     }
     std::ranges::transform(taps_, basis, taps_.begin(), std::plus());
@@ -58,7 +59,8 @@ AWeighting::AWeighting(Index sample_rate) {
 }
 
 void AWeighting::settle() {
-  for (const std::span<double> state : {std::span<double>(inputs_), std::span<double>(outputs_), std::span<double>(sums_)}) {
+  for (const std::span<double> state :
+       {std::span<double>(inputs_), std::span<double>(outputs_), std::span<double>(sums_)}) {
     std::ranges::replace_if(state, [](double value) { return std::abs(value) < 1e-20; }, 0);
   }
 }
@@ -110,8 +112,9 @@ void LevelMeter::finish() {
   const auto samples = static_cast<double>(count);
   // The exponential starts from nothing, which would put a quiet spell that never was into the percentiles.
   const double charged = 1 - std::pow(decay_, static_cast<double>(position_));
-  ticks_.push_back({static_cast<float>(sum_ / samples), static_cast<float>(fast_ / charged), static_cast<float>(fast_max_),
-                    static_cast<float>(flat_sum_ / samples), static_cast<int32_t>(count), clipped_});
+  ticks_.push_back({static_cast<float>(sum_ / samples), static_cast<float>(fast_ / charged),
+                    static_cast<float>(fast_max_), static_cast<float>(flat_sum_ / samples), static_cast<int32_t>(count),
+                    clipped_});
   ++tick_;
   sum_ = flat_sum_ = fast_max_ = 0;
   clipped_ = 0;

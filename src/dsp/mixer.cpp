@@ -1,8 +1,8 @@
 #include "dsp/mixer.h"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -22,7 +22,8 @@ float Mixer::checked_peak(std::span<const float> samples) const {
   const float peak = kernels::peak(samples);
   if (peak <= loudest_sample) return peak;
   const auto bad = std::ranges::find_if(samples, [](float x) { return !(std::abs(x) <= loudest_sample); });
-  const double at_s = elapsed_s() + static_cast<double>(bad - samples.begin() - block_frames_) / static_cast<double>(rate_);
+  const double at_s =
+      elapsed_s() + static_cast<double>(bad - samples.begin() - block_frames_) / static_cast<double>(rate_);
   throw InputError("{} has a sample of {} at {:.3f} s; repair it, or export the file again", name_, *bad, at_s);
 }
 

@@ -9,10 +9,12 @@ namespace soundmark {
 std::string history_csv(const History& history) {
   const auto text = [](std::optional<double> value) { return value ? fmt::to_string(*value) : std::string(); };
   std::string csv =
-      "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_instance_accuracy,validation_accuracy,network\n";
+      "epoch,step,learning_rate,loss,accuracy,validation_loss,validation_instance_accuracy,validation_accuracy,"
+      "network\n";
   for (const Epoch& e : history) {
     csv += fmt::format("{},{},{},{},{},{},{},{},{}\n", e.epoch, e.step, e.learning_rate, e.loss, e.accuracy,
-                       text(e.validation_loss), text(e.validation_instance_accuracy), text(e.validation_accuracy), e.network);
+                       text(e.validation_loss), text(e.validation_instance_accuracy), text(e.validation_accuracy),
+                       e.network);
   }
   return csv;
 }

@@ -169,7 +169,8 @@ void measure_confidence(const Trials& trials, Evaluation& evaluation) {
   }
   const auto total = static_cast<double>(trials.outcomes.size());
   if (evaluation.overall.log_loss) {
-    evaluation.calibration_error = std::transform_reduce(excess.begin(), excess.end(), 0.0, std::plus(), [&](double sum) { return std::abs(sum) / total; });
+    evaluation.calibration_error = std::transform_reduce(excess.begin(), excess.end(), 0.0, std::plus(),
+                                                         [&](double sum) { return std::abs(sum) / total; });
   }
   if (!std::ranges::all_of(trials.outcomes, [](const Outcome& o) { return o.uncertain.has_value(); })) return;
   evaluation.coverage = certain.total / total;

@@ -62,8 +62,9 @@ struct Evaluation {
   std::optional<double> seed_deviation;  ///< Of the mean accuracy over folds, between seeds.
   Span accuracy_interval;                ///< 95%, from resampling locations.
   Span macro_interval;
-  std::optional<double> calibration_error;  ///< Expected, over ten bins of confidence. This and all below pool the runs.
-  std::optional<double> coverage;           ///< The share of answers that are not uncertain, and their accuracy.
+  std::optional<double>
+      calibration_error;           ///< Expected, over ten bins of confidence. This and all below pool the runs.
+  std::optional<double> coverage;  ///< The share of answers that are not uncertain, and their accuracy.
   std::optional<double> certain_accuracy;
   std::vector<Summary> classes;
   std::vector<Summary> devices;

@@ -36,8 +36,8 @@ const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selec
   std::vector<std::string> lines;
   for (const Index clip : odd) {
     lines.push_back(dataset.clips[clip].title() + (std::ranges::binary_search(answered, clip)
-                                                    ? " is not in the fold's test side"
-                                                    : " has no answer"));
+                                                       ? " is not in the fold's test side"
+                                                       : " has no answer"));
   }
   throw InputError(
       "{} must answer for exactly the clips that are tested, or its score would mislead; to score a part, "

@@ -26,11 +26,13 @@ Prediction predict_clip(const Scorer& scorer, ClipReader& reader, Index clip) {
 }  // namespace
 
 Index count_trained_on(const Model& model, const Dataset& dataset, const Selection& clips) {
-  return std::ranges::count_if(clips, [&](Index clip) { return model.trained_on.contains(dataset.clips[clip].content); });
+  return std::ranges::count_if(clips,
+                               [&](Index clip) { return model.trained_on.contains(dataset.clips[clip].content); });
 }
 
 void NarrowFiles::check(const Path& path, Index sample_rate) {
-  if (static_cast<double>(sample_rate) / 2 < 0.7 * top_hz_) files_.push_back(fmt::format("{} ({} Hz)", path, sample_rate));
+  if (static_cast<double>(sample_rate) / 2 < 0.7 * top_hz_)
+    files_.push_back(fmt::format("{} ({} Hz)", path, sample_rate));
 }
 
 void NarrowFiles::warn(Observer& observer) const {
@@ -41,7 +43,8 @@ void NarrowFiles::warn(Observer& observer) const {
                   top_hz_, counted(std::ssize(files_), "file"), indented_list(files_, 3)));
 }
 
-void Predictor::run(const Dataset& dataset, const Selection& clips, const std::function<void(Index, Prediction&)>& take) const {
+void Predictor::run(const Dataset& dataset, const Selection& clips,
+                    const std::function<void(Index, Prediction&)>& take) const {
   NarrowFiles narrow(scorer.front_end());
   const auto pass_on = [&](Index i, Prediction& prediction) {
     for (const std::string& warning : prediction.audio.warnings) observer.warn(warning);
@@ -74,27 +77,25 @@ std::vector<Prediction> Predictor::add_run(Trials& trials, const Run& added, con
   }
 
   std::vector<Prediction> predictions;
-  run(
-dataset, clips,
-      [&](Index i, Prediction& prediction) {
-        const Clip& clip = dataset.clips[clips[i]];
-        predictions.push_back(prediction);
-        if (!prediction.error.empty()) return;
-        const Scores& scores = prediction.scores;
-        const Index output = outputs[clip.label];
-        Outcome outcome{clips[i],
-                        std::ssize(trials.runs),
-                        clip.label,
-                        trials.label(prediction.label),
-                        output < 0 ? 0 : scores.probabilities[output],
-                        scores.probabilities[scores.best()]};
-        if (scorer.threshold() > 0) outcome.uncertain = scores.uncertain;
-        for (const Index votes : scores.segment_votes) outcome.segments += votes;
-        if (output >= 0) outcome.segments_right = scores.segment_votes[output];
-        if (clip.device >= 0 && !devices.empty())
-          outcome.seen_device = trained_devices.find(dataset.devices[clip.device]) >= 0;
-        trials.outcomes.push_back(outcome);
-      });
+  run(dataset, clips, [&](Index i, Prediction& prediction) {
+    const Clip& clip = dataset.clips[clips[i]];
+    predictions.push_back(prediction);
+    if (!prediction.error.empty()) return;
+    const Scores& scores = prediction.scores;
+    const Index output = outputs[clip.label];
+    Outcome outcome{clips[i],
+                    std::ssize(trials.runs),
+                    clip.label,
+                    trials.label(prediction.label),
+                    output < 0 ? 0 : scores.probabilities[output],
+                    scores.probabilities[scores.best()]};
+    if (scorer.threshold() > 0) outcome.uncertain = scores.uncertain;
+    for (const Index votes : scores.segment_votes) outcome.segments += votes;
+    if (output >= 0) outcome.segments_right = scores.segment_votes[output];
+    if (clip.device >= 0 && !devices.empty())
+      outcome.seen_device = trained_devices.find(dataset.devices[clip.device]) >= 0;
+    trials.outcomes.push_back(outcome);
+  });
   trials.runs.push_back(added);
   return predictions;
 }

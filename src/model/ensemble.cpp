@@ -47,7 +47,8 @@ Ensemble::Ensemble(std::vector<Model> members)
 
 std::vector<Index> Ensemble::places(const Model& member) const {
   std::vector<Index> result;
-  for (const std::string& label : member.labels) result.push_back(std::ranges::lower_bound(labels_, label) - labels_.begin());
+  for (const std::string& label : member.labels)
+    result.push_back(std::ranges::lower_bound(labels_, label) - labels_.begin());
   return result;
 }
 

@@ -31,7 +31,8 @@ std::string copy_prefix(Index copy, Index count) { return count == 1 ? "" : fmt:
 
 Tensors averaging_tensors(Index classes, Index count) {
   if (count == 1) return {};
-  return {{"mean.conv.weight", Tensor::copy_of({classes, 1, 1, 1}, std::vector(classes, 1 / static_cast<float>(count)))}};
+  return {
+      {"mean.conv.weight", Tensor::copy_of({classes, 1, 1, 1}, std::vector(classes, 1 / static_cast<float>(count)))}};
 }
 
 Graph embedding_graph(Graph graph) {

@@ -36,14 +36,10 @@ Graph read_graph(const Json& nodes) {
 
 Json model_json(Model model) {
   check_consistent(model);
-  return {{"labels", model.labels},
-          {"front_end", Fields::of(model.front_end).json()},
-          {"graph", graph_json(model.graph)},
-          {"calibration", Fields::of(model.calibration).json()},
-          {"recipe", model.recipe},
-          {"devices", model.devices},
-          {"fingerprint", model.fingerprint},
-          {"trained_on", model.trained_on.text()}};
+  return {{"labels", model.labels},           {"front_end", Fields::of(model.front_end).json()},
+          {"graph", graph_json(model.graph)}, {"calibration", Fields::of(model.calibration).json()},
+          {"recipe", model.recipe},           {"devices", model.devices},
+          {"fingerprint", model.fingerprint}, {"trained_on", model.trained_on.text()}};
 }
 
 Model read_model(const Json& document, Tensors tensors, Index format) {

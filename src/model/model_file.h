@@ -1,4 +1,5 @@
-// A model file holds one model, or the members of an ensemble. Failures are InputErrors that name the file and the cause.
+// A model file holds one model, or the members of an ensemble. Failures are InputErrors that name the file and the
+// cause.
 
 #pragma once
 

@@ -71,7 +71,8 @@ Tensors decode_tensors(const StoredTensors& stored) {
   for (const auto& [name, tensor] : stored) {
     const size_t count = tensor.bytes.size() / bytes_per_value(tensor.type);
     if (tensor.type == WeightType::fp32) {
-      float* first = tensor.owner->data() + (reinterpret_cast<const float*>(tensor.bytes.data()) - tensor.owner->data());
+      float* first =
+          tensor.owner->data() + (reinterpret_cast<const float*>(tensor.bytes.data()) - tensor.owner->data());
       tensors[name] = {tensor.shape, {first, count}, tensor.owner};
     } else if (tensor.type == WeightType::fp16) {
       tensors[name] = Tensor::allocate(tensor.shape);

@@ -12,17 +12,21 @@ using onnx::Integers;
 using onnx::Value;
 using onnx::Writer;
 
-Value mean_of_segments(Writer& out, const Value& x) { return out.node("ReduceMean", {x}, {{"axes", Integers{1}}, {"keepdims", 0}}); }
+Value mean_of_segments(Writer& out, const Value& x) {
+  return out.node("ReduceMean", {x}, {{"axes", Integers{1}}, {"keepdims", 0}});
+}
 
 /// From batch x segments x channels x mels x frames to batch x the member's classes.
 Value member_probabilities(Writer& out, const Model& model, const Value& features) {
   const Shape shape = model.graph[0].shape;
   const Index segments = model.front_end.segments_per_window();
-  const Value logits = out.reshape(onnx::add_network(out, model, out.reshape(features, {-1, shape.channels, shape.height, shape.width})),
-                                   {-1, segments, std::ssize(model.labels)});
+  const Value logits =
+      out.reshape(onnx::add_network(out, model, out.reshape(features, {-1, shape.channels, shape.height, shape.width})),
+                  {-1, segments, std::ssize(model.labels)});
   Value pooled = mean_of_segments(out, out.node("Softmax", {logits}));
   if (model.front_end.vote) {
-    const Value votes = out.node("Mul", {mean_of_segments(out, out.node("Hardmax", {logits})), out.number(static_cast<double>(segments))});
+    const Value votes = out.node(
+        "Mul", {mean_of_segments(out, out.node("Hardmax", {logits})), out.number(static_cast<double>(segments))});
     pooled = out.node("Div", {out.node("Add", {pooled, votes}), out.number(static_cast<double>(segments + 1))});
   }
   if (model.calibration.temperature == 1) return pooled;
@@ -36,7 +40,8 @@ Value in_ensemble_order(Writer& out, const Ensemble& ensemble, const Model& memb
   Integers sources(ensemble.labels().size(), std::ssize(member.labels));
   Index own = 0;
   for (const Index place : ensemble.places(member)) sources[place] = own++;
-  return out.node("Gather", {out.node("Pad", {probabilities, out.list({0, 0, 0, 1})}), out.list(sources)}, {{"axis", 1}});
+  return out.node("Gather", {out.node("Pad", {probabilities, out.list({0, 0, 0, 1})}), out.list(sources)},
+                  {{"axis", 1}});
 }
 
 Value from_waveform(Writer& out, const Ensemble& ensemble) {
@@ -48,18 +53,21 @@ Value from_waveform(Writer& out, const Ensemble& ensemble) {
     answers.push_back(in_ensemble_order(out, ensemble, member, own));
   }
   const Value equal = out.number(1 / static_cast<double>(ensemble.labels().size()));
-  return out.node("Where", {out.node("Equal", {peak, out.number(0)}), equal, answers.size() > 1 ? out.node("Mean", answers) : answers[0]});
+  return out.node("Where", {out.node("Equal", {peak, out.number(0)}), equal,
+                            answers.size() > 1 ? out.node("Mean", answers) : answers[0]});
 }
 
 Value from_features(Writer& out, const Ensemble& ensemble) {
-  if (ensemble.members().size() > 1) throw InputError("each member of an ensemble has its own features, so it takes a waveform only");
+  if (ensemble.members().size() > 1)
+    throw InputError("each member of an ensemble has its own features, so it takes a waveform only");
   Model model = ensemble.members()[0];
   const Shape shape = model.graph[0].shape;
   const auto values = [&](const char* name) { return Json(model.tensors.at(name).values).dump(); };
   out.describe("front_end", Fields::of(model.front_end).json().dump());
   out.describe("input_mean", values(input_mean));
   out.describe("input_scale", values(input_scale));
-  const Value features = out.input("features", {model.front_end.segments_per_window(), shape.channels, shape.height, shape.width});
+  const Value features =
+      out.input("features", {model.front_end.segments_per_window(), shape.channels, shape.height, shape.width});
   return in_ensemble_order(out, ensemble, model, member_probabilities(out, model, features));
 }
 
@@ -67,7 +75,8 @@ Value from_features(Writer& out, const Ensemble& ensemble) {
 
 std::string onnx_model(const Ensemble& ensemble, OnnxInput input) {
   Writer out;
-  out.output("probabilities", input == OnnxInput::waveform ? from_waveform(out, ensemble) : from_features(out, ensemble),
+  out.output("probabilities",
+             input == OnnxInput::waveform ? from_waveform(out, ensemble) : from_features(out, ensemble),
              {std::ssize(ensemble.labels())});
   out.describe("labels", Json(ensemble.labels()).dump());
   out.describe("sample_rate", fmt::to_string(ensemble.front_end().sample_rate));

@@ -14,16 +14,19 @@ Value log_mel(Writer& out, const FrontEndOptions& options, Index resolution, con
   if (reflect && n_fft / 2 >= options.window_samples()) {
     throw InputError("ONNX cannot reflect a window of {} samples for an FFT of {}", options.window_samples(), n_fft);
   }
-  const Value padded = out.node("Pad", {waveform, out.list({0, n_fft / 2, 0, n_fft / 2})}, {{"mode", reflect ? "reflect" : "constant"}});
-  const Value spectra = out.node("STFT", {out.reshape(padded, {0, 0, 1}), out.integers({}, {options.hop(resolution)}),
-                                          out.floats({n_fft}, frame_window(options.taper, options.frame_length(resolution), n_fft))});
+  const Value padded =
+      out.node("Pad", {waveform, out.list({0, n_fft / 2, 0, n_fft / 2})}, {{"mode", reflect ? "reflect" : "constant"}});
+  const Value spectra =
+      out.node("STFT", {out.reshape(padded, {0, 0, 1}), out.integers({}, {options.hop(resolution)}),
+                        out.floats({n_fft}, frame_window(options.taper, options.frame_length(resolution), n_fft))});
   const Value power = out.node("ReduceSumSquare", {spectra}, {{"axes", Integers{3}}, {"keepdims", 0}});
 
   const Index bins = n_fft / 2 + 1;
   std::vector<float> weights(bins * options.n_mels);
   Index mel = 0;
   for (const kernels::MelBand& band : mel_bands(options.mel_options(resolution))) {
-    for (Index i = 0; i < std::ssize(band.weights); ++i) weights[(band.first_bin + i) * options.n_mels + mel] = band.weights[i];
+    for (Index i = 0; i < std::ssize(band.weights); ++i)
+      weights[(band.first_bin + i) * options.n_mels + mel] = band.weights[i];
     ++mel;
   }
   const Value bands = out.node("MatMul", {power, out.floats({bins, options.n_mels}, weights)});
@@ -55,7 +58,8 @@ Value cut_segments(Writer& out, const FrontEndOptions& options, const Value& pla
 Value add_front_end(Writer& out, const Model& model, const Value& waveform, const Value& peak) {
   const FrontEndOptions& options = model.front_end;
   const FeatureLayout layout = options.layout(options.window_samples());
-  const Value signal = options.peak_normalise ? out.node("Div", {waveform, out.node("Max", {peak, out.number(1e-20)})}) : waveform;
+  const Value signal =
+      options.peak_normalise ? out.node("Div", {waveform, out.node("Max", {peak, out.number(1e-20)})}) : waveform;
   std::vector<Value> channels;
   for (Index r = 0; r < options.resolutions(); ++r) {
     const Index frames = layout.frames(std::ssize(channels));
@@ -66,8 +70,11 @@ Value add_front_end(Writer& out, const Model& model, const Value& waveform, cons
     }
     for (const Value& plane : planes) channels.push_back(cut_segments(out, options, plane, frames));
   }
-  const Value joined = out.node("Transpose", {out.node("Concat", channels, {{"axis", 2}})}, {{"perm", Integers{0, 1, 2, 4, 3}}});
-  const auto bands = [&](const char* name) { return out.floats({options.channels(), options.n_mels, 1}, model.tensors.at(name).values); };
+  const Value joined =
+      out.node("Transpose", {out.node("Concat", channels, {{"axis", 2}})}, {{"perm", Integers{0, 1, 2, 4, 3}}});
+  const auto bands = [&](const char* name) {
+    return out.floats({options.channels(), options.n_mels, 1}, model.tensors.at(name).values);
+  };
   return out.node("Mul", {out.node("Sub", {joined, bands(input_mean)}), bands(input_scale)});
 }
 

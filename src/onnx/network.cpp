@@ -22,7 +22,9 @@ struct Translation {
     return out.floats(tensor.shape, tensor.values);
   }
 
-  Value in_own_shape(const Value& x) const { return out.reshape(x, {0, node.shape.channels, node.shape.height, node.shape.width}); }
+  Value in_own_shape(const Value& x) const {
+    return out.reshape(x, {0, node.shape.channels, node.shape.height, node.shape.width});
+  }
 
   Value operator()(const op::Conv& conv) const {
     const Extent before = conv.pad_before();
@@ -31,22 +33,26 @@ struct Translation {
     return out.node("Conv", inputs,
                     {{"kernel_shape", pair_of(conv.kernel)},
                      {"strides", pair_of(conv.stride)},
-                     {"pads", Integers{before.height, before.width, conv.kernel.height - 1 - before.height, conv.kernel.width - 1 - before.width}},
+                     {"pads", Integers{before.height, before.width, conv.kernel.height - 1 - before.height,
+                                       conv.kernel.width - 1 - before.width}},
                      {"group", conv.depthwise ? conv.filters : 1}});
   }
 
   Value operator()(const op::Dense& /*op*/) const {
-    return in_own_shape(out.node("Gemm", {out.node("Flatten", in), weights(".weight"), weights(".bias")}, {{"transB", 1}}));
+    return in_own_shape(
+        out.node("Gemm", {out.node("Flatten", in), weights(".weight"), weights(".bias")}, {{"transB", 1}}));
   }
 
   Value operator()(const op::CellDense& /*op*/) const {
-    return in_own_shape(out.node("MatMul", {out.reshape(in[0], {0, 0, node.shape.cells()}), out.node("Transpose", {weights(".weight")})}));
+    return in_own_shape(out.node(
+        "MatMul", {out.reshape(in[0], {0, 0, node.shape.cells()}), out.node("Transpose", {weights(".weight")})}));
   }
 
   Value operator()(const op::BatchNorm& /*op*/) const {
     const ChannelAffine affine = batch_norm_affine(node, tensors);
     const Integers shape = {node.shape.channels, 1, 1};
-    return out.node("Add", {out.node("Mul", {in[0], out.floats(shape, affine.scale)}), out.floats(shape, affine.shift)});
+    return out.node("Add",
+                    {out.node("Mul", {in[0], out.floats(shape, affine.scale)}), out.floats(shape, affine.shift)});
   }
 
   Value operator()(const op::LeakyRelu& op) const {
@@ -54,9 +60,10 @@ struct Translation {
   }
 
   Value operator()(const op::Pool& pool) const {
-    std::vector<Attribute> attributes = {{"kernel_shape", pair_of(pool.size)},
-                                         {"strides", pair_of(pool.stride)},
-                                         {"pads", Integers{pool.pad.height, pool.pad.width, pool.pad.height, pool.pad.width}}};
+    std::vector<Attribute> attributes = {
+        {"kernel_shape", pair_of(pool.size)},
+        {"strides", pair_of(pool.stride)},
+        {"pads", Integers{pool.pad.height, pool.pad.width, pool.pad.height, pool.pad.width}}};
     if (pool.average) attributes.push_back({"count_include_pad", 1});
     return out.node(pool.average ? "AveragePool" : "MaxPool", in, attributes);
   }

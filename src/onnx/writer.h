@@ -45,7 +45,8 @@ class Writer {
 
  private:
   Value constant(const Integers& shape, Index type, std::string_view bytes);
-  void add_node(std::string_view op, const std::vector<Value>& inputs, const Value& output, const std::vector<Attribute>& attributes);
+  void add_node(std::string_view op, const std::vector<Value>& inputs, const Value& output,
+                const std::vector<Attribute>& attributes);
 
   std::string graph_;
   std::string metadata_;

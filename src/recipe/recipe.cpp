@@ -101,7 +101,8 @@ std::string built_in_or_file(const std::string& name_or_path, const std::map<std
   if (built_in.contains(name_or_path)) return std::string(built_in.at(name_or_path));
   const Path path = name_or_path;
   if (!exists(path) && !path.has_extension() && !path.has_parent_path()) {
-    throw UsageError("'{}' is neither a {} nor a file; {}", name_or_path, kind, suggest(name_or_path, keys_of(built_in)));
+    throw UsageError("'{}' is neither a {} nor a file; {}", name_or_path, kind,
+                     suggest(name_or_path, keys_of(built_in)));
   }
   return read_text(path, most_recipe_bytes);
 }

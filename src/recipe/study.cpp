@@ -30,7 +30,8 @@ Index earlier_row(const std::vector<Study::Line>& rows, const Json& name) {
   std::vector<std::string> names(rows.size());
   std::ranges::transform(rows, names.begin(), &Study::Line::name);
   const Index row = std::ranges::find(names, text_of(name)) - names.begin();
-  if (row == std::ssize(rows)) throw InputError("no row above it is called '{}'; {}", text_of(name), suggest(text_of(name), names));
+  if (row == std::ssize(rows))
+    throw InputError("no row above it is called '{}'; {}", text_of(name), suggest(text_of(name), names));
   if (!rows[row].average.empty()) throw InputError("'{}' is an average, and has no model of its own", rows[row].name);
   return row;
 }
@@ -66,7 +67,8 @@ std::vector<Study::Line> read_lines(const Json& entries, std::string_view kind, 
 std::string slug(std::string_view name) {
   std::string text;
   for (const char c : lower(name.substr(0, 100))) {
-    const bool plain = (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c & 0x80) != 0 || (c == '.' && !text.empty());
+    const bool plain =
+        (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || (c & 0x80) != 0 || (c == '.' && !text.empty());
     if (plain) text += c;
     if (!plain && !text.empty() && text.back() != '-') text += '-';
   }
@@ -94,7 +96,8 @@ Recipe Study::recipe(const Recipe& start, Index row, Index column, Index classes
     result.read(Json::parse(line.settings));
     result.network.width = std::llround(line.width_factor * static_cast<double>(result.network.width));
     if (line.parameters_of >= 0) {
-      match_parameters(result, recipe(start, line.parameters_of, column, classes).graph(classes).cost().parameters, classes);
+      match_parameters(result, recipe(start, line.parameters_of, column, classes).graph(classes).cost().parameters,
+                       classes);
     }
     Fields::of(result).check();
     result.graph(classes);
@@ -122,7 +125,8 @@ Study read_study(std::string_view toml) {
   for (Index row = 0; row < std::ssize(study.rows); ++row) {
     for (Index column = 0; column < std::ssize(study.columns); ++column) {
       if (folders.insert(study.folder(row, column)).second) continue;
-      throw InputError("two cells would share the folder '{}'; let their names differ in a letter or a digit", study.folder(row, column));
+      throw InputError("two cells would share the folder '{}'; let their names differ in a letter or a digit",
+                       study.folder(row, column));
     }
   }
   return study;

@@ -41,7 +41,8 @@ struct TrainingOptions {
     f.add("steps", &steps, {0, 1e9}, "if not 0, exactly this many updates instead");
     f.add("crops", &crops, {1, 1000}, "segments drawn in an epoch for each window of audio");
     f.add("independent_starts", &independent_starts, {}, "each resolution's segment starts at its own time");
-    f.choice("optimizer", &optimizer, {"sgd", "adam", "adamw", "nadam", "muon"}, "sgd, adam, adamw, nadam, or muon (adamw, with orthogonal steps for the hidden layers' kernels)");
+    f.choice("optimizer", &optimizer, {"sgd", "adam", "adamw", "nadam", "muon"},
+             "sgd, adam, adamw, nadam, or muon (adamw, with orthogonal steps for the hidden layers' kernels)");
     f.add("learning_rate", &learning_rate, {1e-12, 1e12}, "the schedule's peak");
     f.add("momentum", &momentum, {0, 0.9999}, "of SGD, or the Adam family's first beta");
     f.add("weight_decay", &weight_decay, {0, 10}, "added to the gradient, except by adamw and muon");
@@ -58,12 +59,17 @@ struct TrainingOptions {
     f.added_later();
     f.add("label_smoothing", &label_smoothing, {0, 0.9}, "the share of each target that is spread over all classes");
     f.add("balance", &balance, {0, 1}, "0 draws classes as often as they occur, and 1 equally often");
-    f.add("steps_for_an_hour", &steps_for_an_hour, {0, 1e7}, "if steps is 0 and this is not: the updates for an hour of audio, scaled to the data");
+    f.add("steps_for_an_hour", &steps_for_an_hour, {0, 1e7},
+          "if steps is 0 and this is not: the updates for an hour of audio, scaled to the data");
     f.add("adapt_window", &adapt_window, {}, "shorten the window to the typical clip, but not below a segment");
-    f.add("networks", &networks, {1, 32}, "trained one after another, each for all the steps; their logits are averaged");
-    f.add("calibration", &calibration, {0, 0.5}, "the share of locations that each network leaves out, to calibrate on");
-    f.add("teacher_share", &teacher_share, {0, 1}, "with --teacher: the weight of its answers, against that of the labels");
-    f.add("teacher_temperature", &teacher_temperature, {0.1, 100}, "with --teacher: divides its logits and the student's");
+    f.add("networks", &networks, {1, 32},
+          "trained one after another, each for all the steps; their logits are averaged");
+    f.add("calibration", &calibration, {0, 0.5},
+          "the share of locations that each network leaves out, to calibrate on");
+    f.add("teacher_share", &teacher_share, {0, 1},
+          "with --teacher: the weight of its answers, against that of the labels");
+    f.add("teacher_temperature", &teacher_temperature, {0.1, 100},
+          "with --teacher: divides its logits and the student's");
   }
 };
 

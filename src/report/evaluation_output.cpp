@@ -63,9 +63,11 @@ std::vector<std::string> evaluation_headlines(const Trials& trials, const Evalua
       fmt::format("Macro accuracy {} ({})", percent(all.macro_accuracy), interval(evaluation.macro_interval))};
   if (all.log_loss) lines.back() += fmt::format(", log loss {:.3f}", *all.log_loss);
   if (all.instance_accuracy) lines.back() += fmt::format(", instance accuracy {}", percent(*all.instance_accuracy));
-  if (evaluation.calibration_error) lines.back() += fmt::format(", calibration error {:.3f}", *evaluation.calibration_error);
+  if (evaluation.calibration_error)
+    lines.back() += fmt::format(", calibration error {:.3f}", *evaluation.calibration_error);
   if (evaluation.coverage && evaluation.certain_accuracy) {
-    lines.push_back(fmt::format("{} of the answers are not marked uncertain, and {} of those are right", percent(*evaluation.coverage), percent(*evaluation.certain_accuracy)));
+    lines.push_back(fmt::format("{} of the answers are not marked uncertain, and {} of those are right",
+                                percent(*evaluation.coverage), percent(*evaluation.certain_accuracy)));
   }
   if (evaluation.run_deviation) {
     lines.push_back(fmt::format("These are means of {} runs, whose accuracy has a standard deviation of {:.1f} points",

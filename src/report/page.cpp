@@ -9,7 +9,8 @@ namespace soundmark {
 /// The files of templates/, built in by CMake.
 const std::map<std::string, std::string_view>& report_templates();
 
-std::string render_page(const std::string& name, const Json& values, const std::map<std::string, std::string>& drawings) {
+std::string render_page(const std::string& name, const Json& values,
+                        const std::map<std::string, std::string>& drawings) {
   inja::Environment templates;
   templates.set_html_autoescape(true);
   templates.set_search_included_templates_in_files(false);

@@ -22,7 +22,8 @@ std::string PredictionWriter::header() const {
 std::string PredictionWriter::table_row(const std::string& file, const Prediction& prediction) const {
   const Scores& scores = prediction.scores;
   return fmt::format("{:<{}}  {:>6}  {}{}{}\n", printable(prediction.label), label_width_,
-                     scores.silent ? "" : percent(scores.probabilities[scores.best()]), printable(file), scores.uncertain ? "  (uncertain)" : "",
+                     scores.silent ? "" : percent(scores.probabilities[scores.best()]), printable(file),
+                     scores.uncertain ? "  (uncertain)" : "",
                      scores.repeated ? "  (short: repeated to fill the model's window)" : "");
 }
 
@@ -37,7 +38,8 @@ std::string PredictionWriter::line(const std::string& file, const Prediction& pr
                       {"probabilities", probabilities},
                       {"duration_s", prediction.audio.duration_s},
                       {"short", scores.repeated},
-                      {"silent", scores.silent}, {"uncertain", scores.uncertain}});
+                      {"silent", scores.silent},
+                      {"uncertain", scores.uncertain}});
   }
   Cells cells = {file, prediction.label};
   for (const double probability : scores.probabilities) cells.push_back(fmt::format("{:.6g}", probability));

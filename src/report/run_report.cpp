@@ -27,7 +27,9 @@ std::string learning_chart(const std::vector<History>& histories, double Epoch::
     Curve trained{.style = "training"};
     Curve validated{.style = "validation"};
     for (const Epoch& epoch : history) {
-      if (epoch.epoch == 1) curves.insert(curves.end(), {std::exchange(trained, {{}, trained.style}), std::exchange(validated, {{}, validated.style})});
+      if (epoch.epoch == 1)
+        curves.insert(curves.end(),
+                      {std::exchange(trained, {{}, trained.style}), std::exchange(validated, {{}, validated.style})});
       trained.points.emplace_back(epoch.step, factor * epoch.*training);
       if (const std::optional<double> value = epoch.*validation)
         validated.points.emplace_back(epoch.step, factor * *value);
@@ -96,10 +98,10 @@ Json worst_mistakes(const Trials& trials, Index channel) {
 
 std::string report_html(const RunReport& report) {
   Json page = {{"title", report.title},
-                     {"warnings", report.warnings},
-                     {"recipe", report.recipe},
-                     {"trained", !report.histories.empty()},
-                     {"scored", report.trials != nullptr}};
+               {"warnings", report.warnings},
+               {"recipe", report.recipe},
+               {"trained", !report.histories.empty()},
+               {"scored", report.trials != nullptr}};
   page["validated"] =
       std::ranges::any_of(report.histories, [](const History& h) { return !h.empty() && h[0].validation_loss; });
   if (report.trials) {
@@ -110,9 +112,10 @@ std::string report_html(const RunReport& report) {
                  {"confusion", confusion_rows(*report.trials, evaluation)},
                  {"mistakes", worst_mistakes(*report.trials, report.channel)}});
   }
-  return render_page("run_report", page,
-                     {{"loss", learning_chart(report.histories, &Epoch::loss, &Epoch::validation_loss, 1)},
-                      {"accuracy", learning_chart(report.histories, &Epoch::accuracy, &Epoch::validation_instance_accuracy, 100)}});
+  return render_page(
+      "run_report", page,
+      {{"loss", learning_chart(report.histories, &Epoch::loss, &Epoch::validation_loss, 1)},
+       {"accuracy", learning_chart(report.histories, &Epoch::accuracy, &Epoch::validation_instance_accuracy, 100)}});
 }
 
 }  // namespace soundmark

@@ -22,8 +22,8 @@ class ScanWriter : public ScanListener {
  public:
   using Write = std::function<void(std::string_view)>;
 
-  /// `facts` must outlive the writer. With `json`, windows, intervals and days are JSON Lines in place of CSV. Files are
-  /// named relative to `base`, unless that is empty.
+  /// `facts` must outlive the writer. With `json`, windows, intervals and days are JSON Lines in place of CSV. Files
+  /// are named relative to `base`, unless that is empty.
   ScanWriter(ScanFormat format, bool json, const ScanFacts& facts, Write write, Path base = {});
 
   void scored(const Source& source, const Slice& slice) override;

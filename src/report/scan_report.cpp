@@ -24,8 +24,8 @@ std::vector<Cells> day_table(const std::vector<Json>& days) {
     for (const char* key : {"lday_db", "levening_db", "lnight_db", "lden_db"}) {
       rows.back().push_back(day[key].is_null() ? "" : fmt::format("{:.1f}", day[key].get<double>()));
     }
-    rows.back().push_back(fmt::format("{:.2f}, {:.2f}, {:.2f}", day["day_hours"].get<double>(), day["evening_hours"].get<double>(),
-                                      day["night_hours"].get<double>()));
+    rows.back().push_back(fmt::format("{:.2f}, {:.2f}, {:.2f}", day["day_hours"].get<double>(),
+                                      day["evening_hours"].get<double>(), day["night_hours"].get<double>()));
   }
   return rows;
 }
@@ -48,8 +48,9 @@ void ScanReport::decided(const Segment& segment, const Slice& slice) {
     Strip* strip = strip_at(source, at_s);
     if (!strip) continue;
     strip->add_level(at_s, slice.ticks[i], slice.tick_seconds(i));
-    strip->add_spectrum(at_s, at_s + slice.tick_seconds(i),
-                        std::span(slice.spectrum).subspan(i * columns / slice.ticks.size() * spectrum_bands, spectrum_bands));
+    strip->add_spectrum(
+        at_s, at_s + slice.tick_seconds(i),
+        std::span(slice.spectrum).subspan(i * columns / slice.ticks.size() * spectrum_bands, spectrum_bands));
   }
 }
 
@@ -97,11 +98,13 @@ Json ScanReport::hour_charts(const Json& colours) const {
                                        {"hours", std::vector(24, Json{{"level", ""}})}});
     }
     const Exposure all = total_of(hour.scenes);
-    const auto& [scene, own] = *std::ranges::max_element(hour.scenes, {}, [](const auto& entry) { return entry.second.seconds; });
+    const auto& [scene, own] =
+        *std::ranges::max_element(hour.scenes, {}, [](const auto& entry) { return entry.second.seconds; });
     charts.back()["days"].back()["hours"][number % 24] = {
         {"level", fmt::format("{:.0f}", facts_.scale.level(all.power()))},
         {"colour", colours.at(scene)},
-        {"detail", fmt::format("{} for {} of {}", scene, percent(own.seconds / all.seconds), duration_text(all.seconds))}};
+        {"detail",
+         fmt::format("{} for {} of {}", scene, percent(own.seconds / all.seconds), duration_text(all.seconds))}};
   }
   return charts;
 }
@@ -120,11 +123,16 @@ std::string ScanReport::html(const std::string& title, const std::vector<std::st
                {"strips", Json::array()},
                {"charts", hour_charts(palette)}};
   for (const std::string& failure : failures_) page["warnings"].push_back(failure);
-  if (clipped_ > 0) page["warnings"].push_back(fmt::format("Clipping makes the levels of {} too low; segments.csv marks which.", counted(clipped_, "segment")));
-  if (strips_left_out_) page["warnings"].push_back(fmt::format("Only the first {} days or recordings are drawn. The tables cover all.", most_strips));
+  if (clipped_ > 0)
+    page["warnings"].push_back(fmt::format("Clipping makes the levels of {} too low; segments.csv marks which.",
+                                           counted(clipped_, "segment")));
+  if (strips_left_out_)
+    page["warnings"].push_back(
+        fmt::format("Only the first {} days or recordings are drawn. The tables cover all.", most_strips));
   for (const auto& [scene, colour] : palette.items()) page["legend"].push_back({{"scene", scene}, {"colour", colour}});
   if (segments_ > 0) page["tables"].push_back(scene_table(hours_.scenes(), facts_.scale));
-  if (const std::vector<Json> days = day_rows(hours_, facts_.periods, facts_.scale); !days.empty()) page["tables"].push_back(day_table(days));
+  if (const std::vector<Json> days = day_rows(hours_, facts_.periods, facts_.scale); !days.empty())
+    page["tables"].push_back(day_table(days));
   for (const auto& [key, strip] : strips_) {
     Json drawing = strip.drawing(facts_.scale, palette);
     if (drawing.is_null()) continue;

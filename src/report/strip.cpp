@@ -58,7 +58,8 @@ void Strip::add_spectrum(double from_s, double to_s, std::span<const uint8_t> ba
   spread(from_s, to_s, [&](Column& column, double share_s) {
     const auto weight = static_cast<float>(share_s);
     column.spectra += weight;
-    std::ranges::transform(column.sums, bands, column.sums.begin(), [&](float sum, uint8_t level) { return sum + weight * static_cast<float>(level); });
+    std::ranges::transform(column.sums, bands, column.sums.begin(),
+                           [&](float sum, uint8_t level) { return sum + weight * static_cast<float>(level); });
   });
 }
 
@@ -66,7 +67,9 @@ void Strip::add_scene(double from_s, double to_s, std::string_view scene) {
   spread(from_s, to_s, [&](Column& column, double share_s) { column.scenes[scene] += share_s; });
 }
 
-double Strip::x(double column) const { return rounded(left + width * column / static_cast<double>(columns_.size()), 2); }
+double Strip::x(double column) const {
+  return rounded(left + width * column / static_cast<double>(columns_.size()), 2);
+}
 
 std::string Strip::time_text(double seconds) const {
   const Index whole = std::llround(seconds);
@@ -76,7 +79,8 @@ std::string Strip::time_text(double seconds) const {
 std::string Strip::picture() const {
   Heatmap map{spectrum_bands, std::ssize(columns_)};
   for (size_t band = 0; band < spectrum_bands; ++band) {
-    for (const Column& column : columns_) map.values.push_back(column.spectra > 1e-3 ? column.sums.at(band) / column.spectra : NAN);
+    for (const Column& column : columns_)
+      map.values.push_back(column.spectra > 1e-3 ? column.sums.at(band) / column.spectra : NAN);
   }
   // Digital silence would take up the range of colours.
   const float top = std::ranges::max(map.values, {}, [](float value) { return std::isnan(value) ? 0 : value; });
@@ -87,7 +91,8 @@ std::string Strip::picture() const {
 Json Strip::scene_runs(const Json& colours) const {
   const auto scene_at = [&](size_t i) {
     const auto& scenes = columns_[i].scenes;
-    return scenes.empty() ? std::string_view() : std::ranges::max_element(scenes, {}, [](const auto& own) { return own.second; })->first;
+    return scenes.empty() ? std::string_view()
+                          : std::ranges::max_element(scenes, {}, [](const auto& own) { return own.second; })->first;
   };
   Json runs = Json::array();
   for (size_t begin = 0, end = 0; begin < columns_.size(); begin = end) {
@@ -120,7 +125,8 @@ Json Strip::level_curves(const LevelScale& scale) const {
       if (columns_[i].exposure.seconds < 1e-3) continue;
       const double y = level_top + level_height * std::min(1.0, (top - scale.level(power(columns_[i]))) / range);
       const bool joined = i > 0 && columns_[i - 1].exposure.seconds >= 1e-3;
-      path += fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', x(static_cast<double>(i) + 0.5), y, joined ? "" : "h0");
+      path +=
+          fmt::format("{}{:.1f} {:.1f}{}", joined ? 'L' : 'M', x(static_cast<double>(i) + 0.5), y, joined ? "" : "h0");
     }
     return path;
   };
@@ -130,12 +136,14 @@ Json Strip::level_curves(const LevelScale& scale) const {
 }
 
 Json Strip::time_marks() const {
-  constexpr std::array<double, 15> steps_s = {1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 10800, 21600, 86400};
+  constexpr std::array<double, 15> steps_s = {1,   2,    5,    10,   30,    60,    120,  300,
+                                              600, 1800, 3600, 7200, 10800, 21600, 86400};
   const double length_s = column_s_ * static_cast<double>(columns_.size());
   const auto* const fitting = std::ranges::lower_bound(steps_s, length_s / 12);
   const double step_s = fitting == steps_s.end() ? 86400 * std::ceil(length_s / 12 / 86400) : *fitting;
   Json marks = Json::array();
-  for (auto i = static_cast<Index>(std::ceil(start_s_ / step_s)); static_cast<double>(i) * step_s <= start_s_ + length_s; ++i) {
+  for (auto i = static_cast<Index>(std::ceil(start_s_ / step_s));
+       static_cast<double>(i) * step_s <= start_s_ + length_s; ++i) {
     const double at_s = static_cast<double>(i) * step_s;
     marks.push_back({{"x", x((at_s - start_s_) / column_s_)}, {"text", time_text(at_s)}});
   }
@@ -144,7 +152,8 @@ Json Strip::time_marks() const {
 
 Json Strip::drawing(const LevelScale& scale, const Json& colours) const {
   if (columns_.empty()) return {};
-  return {{"picture", picture()}, {"runs", scene_runs(colours)}, {"level", level_curves(scale)}, {"times", time_marks()}};
+  return {
+      {"picture", picture()}, {"runs", scene_runs(colours)}, {"level", level_curves(scale)}, {"times", time_marks()}};
 }
 
 }  // namespace soundmark

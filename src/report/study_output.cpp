@@ -31,7 +31,8 @@ std::vector<Cells> main_table(const StudyResults& results) {
       rows.back().push_back(value);
     };
     if (instances) add("Instance", all.instance_accuracy && cell.steps > 0 ? points(*all.instance_accuracy) : "");
-    add(instances ? "Grouped" : "Accuracy", fmt::format("{} ({:.0f} to {:.0f})", points(all.accuracy), 100 * low, 100 * high));
+    add(instances ? "Grouped" : "Accuracy",
+        fmt::format("{} ({:.0f} to {:.0f})", points(all.accuracy), 100 * low, 100 * high));
   }
   return rows;
 }
@@ -103,9 +104,10 @@ std::string study_text(const StudyResults& results) {
 }
 
 std::string study_markdown(const StudyResults& results) {
-  std::string text = fmt::format("# {}\n\n{} {}\n\n{}", markdown_text(results.title), markdown_text(results.method), legend,
-                                 markdown_table(main_table(results)));
-  for (size_t column = 0; column < results.columns; ++column) text += '\n' + markdown_table(class_table(results, column));
+  std::string text = fmt::format("# {}\n\n{} {}\n\n{}", markdown_text(results.title), markdown_text(results.method),
+                                 legend, markdown_table(main_table(results)));
+  for (size_t column = 0; column < results.columns; ++column)
+    text += '\n' + markdown_table(class_table(results, column));
   for (const std::string& warning : results.warnings) text += fmt::format("\nWarning: {}\n", markdown_text(warning));
   return text;
 }
@@ -139,7 +141,11 @@ std::string study_classes_csv(const StudyResults& results) {
   std::string text;
   for (const StudyCell& cell : results.cells) {
     for (const Summary& own : cell.evaluation.classes) {
-      const Json row = {{"row", cell.row}, {"column", cell.column}, {"class", own.name}, {"clips", own.clips}, {"accuracy", own.accuracy}};
+      const Json row = {{"row", cell.row},
+                        {"column", cell.column},
+                        {"class", own.name},
+                        {"clips", own.clips},
+                        {"accuracy", own.accuracy}};
       text += (text.empty() ? csv_header(row) : "") + csv_row(row);
     }
   }

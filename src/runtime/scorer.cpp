@@ -67,8 +67,8 @@ Scores Scorer::score(Index samples, const SampleSource& source) const {
     const Index count = std::min(group, std::ssize(starts) - first);
     const std::span<const float> audio = source(starts[first], starts[first + count - 1] + length - starts[first]);
     std::vector<Scores> windows(count);
-    threads_.for_each(count,
-                      [&](Index i) { score_window(audio.subspan(starts[first + i] - starts[first], length), windows[i]); });
+    threads_.for_each(
+        count, [&](Index i) { score_window(audio.subspan(starts[first + i] - starts[first], length), windows[i]); });
     for (const Scores& window : windows) {
       if (heard == 0) total = window;
       if (window.silent || ++heard == 1) continue;

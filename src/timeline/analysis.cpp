@@ -1,8 +1,8 @@
 #include "timeline/analysis.h"
 
 #include <algorithm>
-#include <utility>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -44,8 +44,12 @@ AudioBlock first_block(Decoder& decoder, const AnalysisOptions& options) {
 }
 
 FrontEndOptions spectrum_options(Index sample_rate) {
-  return {.sample_rate = sample_rate, .n_fft = {2048}, .hop_length = {sample_rate / 4},
-          .padding = FrontEndOptions::Padding::reflect, .n_mels = spectrum_bands, .floor = 1e-15};
+  return {.sample_rate = sample_rate,
+          .n_fft = {2048},
+          .hop_length = {sample_rate / 4},
+          .padding = FrontEndOptions::Padding::reflect,
+          .n_mels = spectrum_bands,
+          .floor = 1e-15};
 }
 
 class Analysis {
@@ -63,7 +67,8 @@ class Analysis {
         spectrum_(spectrum_options(rate_)) {}
 
   AudioInfo run(bool live, ThreadPool& threads, const TakeSlice& take) {
-    const Index room = live ? 1 : std::min<Index>(4 * threads.size(), std::max(threads.size(), (Index{1} << 21) / window_));
+    const Index room =
+        live ? 1 : std::min<Index>(4 * threads.size(), std::max(threads.size(), (Index{1} << 21) / window_));
     Batch batch(room, window_);
     Batch next(live ? 0 : room, window_);
     fill(batch, room);
@@ -100,8 +105,8 @@ class Analysis {
         meters_.finish();
         windower_.finish(add);
       } else if (block.sample_rate != first_.sample_rate || block.channels != first_.channels) {
-        throw InputError("{} changes its rate or its channels at {:.1f} s; scan the files that it was joined from", decoder_.name(),
-                         mixer_.elapsed_s());
+        throw InputError("{} changes its rate or its channels at {:.1f} s; scan the files that it was joined from",
+                         decoder_.name(), mixer_.elapsed_s());
       } else {
         const std::span<const float> heard = mixer_.audible(block);
         for (Index c = 0; c < block.channels && block.channels > 1; ++c) mixer_.checked_peak(block.channel(c));
@@ -125,7 +130,8 @@ class Analysis {
     const std::span<const float> middle = std::span(window.samples).subspan(begin, (window_ + hop_) / 2 - begin);
     const Index size = spectrum_.options().layout(std::ssize(middle)).size();
     spectrum_.compute(middle, features.grow(size), scratch);
-    for (const float level : std::span(features.data(), size)) slice.spectrum.push_back(static_cast<uint8_t>(std::clamp(level + 150, 0.0F, 255.0F)));
+    for (const float level : std::span(features.data(), size))
+      slice.spectrum.push_back(static_cast<uint8_t>(std::clamp(level + 150, 0.0F, 255.0F)));
   }
 
   void cut(Index end, Slice& slice, const TakeSlice& take) {
@@ -170,8 +176,8 @@ class Analysis {
 
 }  // namespace
 
-AudioInfo analyse(Decoder& decoder, bool live, const Scorer& scorer, const AnalysisOptions& options, ThreadPool& threads,
-                  const TakeSlice& take) {
+AudioInfo analyse(Decoder& decoder, bool live, const Scorer& scorer, const AnalysisOptions& options,
+                  ThreadPool& threads, const TakeSlice& take) {
   return Analysis(decoder, scorer, options).run(live, threads, take);
 }
 

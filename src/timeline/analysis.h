@@ -19,7 +19,7 @@ struct AnalysisOptions {
 
 /// Scores and measures a whole recording in fixed memory, and passes its slices on in order. With `live`, each goes out
 /// as soon as its window is whole. Otherwise windows are scored in parallel, while the next are decoded.
-AudioInfo analyse(Decoder& decoder, bool live, const Scorer& scorer, const AnalysisOptions& options, ThreadPool& threads,
-                  const TakeSlice& take);
+AudioInfo analyse(Decoder& decoder, bool live, const Scorer& scorer, const AnalysisOptions& options,
+                  ThreadPool& threads, const TakeSlice& take);
 
 }  // namespace soundmark

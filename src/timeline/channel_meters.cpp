@@ -51,7 +51,9 @@ void ChannelMeters::take(Index end, Slice& slice) {
   double power = 0;
   for (Index i = 0; i < count; ++i) power += heard[i].power / static_cast<double>(count);
   slice.facts.heard_db = decibels(power);
-  const auto drop = [&](LevelMeter& meter) { meter.ticks().erase(meter.ticks().begin(), meter.ticks().begin() + count); };
+  const auto drop = [&](LevelMeter& meter) {
+    meter.ticks().erase(meter.ticks().begin(), meter.ticks().begin() + count);
+  };
   for (Candidate& candidate : candidates_) drop(candidate.meter);
   if (heard_) drop(*heard_);
 }

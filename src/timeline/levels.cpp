@@ -27,7 +27,8 @@ Tick steady_tone(const std::deque<Tick>& ticks) {
   for (Index begin = 0, end = 0; begin < std::ssize(ticks); begin = std::max(end, begin + 1)) {
     Tick sum;
     for (end = begin; end < std::ssize(ticks) && is_tone(ticks[end]) &&
-                      std::abs(decibels(ticks[end].flat_power) - decibels(ticks[begin].flat_power)) < steady_db; ++end) {
+                      std::abs(decibels(ticks[end].flat_power) - decibels(ticks[begin].flat_power)) < steady_db;
+         ++end) {
       sum.flat_power += (ticks[end].flat_power - sum.flat_power) / static_cast<float>(end - begin + 1);
       sum.clipped += ticks[end].clipped;
     }
@@ -48,7 +49,8 @@ void LevelStatistics::add(const Tick& tick, double seconds) {
 double LevelStatistics::exceeded(double share) const {
   double above_s = 0;
   for (const auto& [bin, seconds] : std::views::reverse(seconds_by_level_)) {
-    if ((above_s += seconds) >= share * exposure_.seconds) return std::min(fast_max_, std::pow(10, bin / bins_per_db / 10));
+    if ((above_s += seconds) >= share * exposure_.seconds)
+      return std::min(fast_max_, std::pow(10, bin / bins_per_db / 10));
   }
   return 0;
 }
@@ -71,7 +73,9 @@ CalibratorTone measure_calibrator(const Path& path, Index channel) {
                      channel > 0 ? fmt::format(" in channel {}", channel) : "");
   }
   if (chosen->clipped > 0) throw InputError("{}: the calibrator's tone is clipped; record it at a lower gain", path);
-  const auto is_alike = [&](const Tick& tone) { return std::abs(decibels(tone.flat_power) - decibels(chosen->flat_power)) < 0.05; };
+  const auto is_alike = [&](const Tick& tone) {
+    return std::abs(decibels(tone.flat_power) - decibels(chosen->flat_power)) < 0.05;
+  };
   const bool alike = std::ranges::all_of(std::span(tones).first(meters.size()), is_alike);
   return {chosen->flat_power, alike ? channel : chosen - tones.begin() + 1};
 }

@@ -8,14 +8,16 @@
 namespace soundmark {
 
 void ScanSettings::declare(Fields& f) {
-  f.add("channel", &analysis.channel, {0, most_channels}, "Classify this channel, counted from 1; 0 is the mean of all");
+  f.add("channel", &analysis.channel, {0, most_channels},
+        "Classify this channel, counted from 1; 0 is the mean of all");
   f.add("overlap", &analysis.overlap, {0, most_overlap}, "The share of a window that the next has too");
   f.add("switch_cost", &timeline.switch_cost, {0, 1000}, "More gives longer segments; 0 is no smoothing");
   f.add("split", &timeline.split_s, {0, 1e9}, "Also end a segment once it has this many seconds");
   f.add("silence", &timeline.silence_db, {-199, 0}, "A-weighted dBFS below which there is silence");
   f.add("start", &start, {}, "The clock time of the first sample, such as 2024-05-28T23:59:55, or now");
   f.add("utc_offset", &utc_offset, {}, "The zone to report in, such as +02:00, and that of times without one");
-  f.add("level_channel", &analysis.level_channel, {0, most_channels}, "Measure this one; 0 is --channel, or else the loudest");
+  f.add("level_channel", &analysis.level_channel, {0, most_channels},
+        "Measure this one; 0 is --channel, or else the loudest");
   f.add("calibrator", &calibrator, {}, "A recording of a calibrator's tone, made with the same gain");
   f.add("calibrator_db", &calibrator_db, {0, 200}, "Its level");
   f.add("full_scale_db", &full_scale_db, {0, 250}, "Or the peak level in dB SPL at which the recorder clips");
@@ -23,9 +25,12 @@ void ScanSettings::declare(Fields& f) {
 
 ClockOptions ScanSettings::clock() const {
   ClockOptions options{parse_clock_time(start), parse_utc_offset(utc_offset)};
-  if (start == "now") options.start = {std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1), 0};
-  if (!start.empty() && !options.start) throw UsageError("--start {} is not a time such as 2024-05-28T23:59:55+02:00", start);
-  if (!utc_offset.empty() && !options.utc_offset_minutes) throw UsageError("--utc-offset {} is not a zone such as -5 or +05:30", utc_offset);
+  if (start == "now")
+    options.start = {std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1), 0};
+  if (!start.empty() && !options.start)
+    throw UsageError("--start {} is not a time such as 2024-05-28T23:59:55+02:00", start);
+  if (!utc_offset.empty() && !options.utc_offset_minutes)
+    throw UsageError("--utc-offset {} is not a zone such as -5 or +05:30", utc_offset);
   return options;
 }
 
@@ -39,8 +44,9 @@ void ScanSettings::calibrate(Observer& observer) {
   const CalibratorTone tone = measure_calibrator(calibrator, analysis.measured_channel());
   timeline.scale = {calibrator_db - decibels(tone.power), true};
   analysis.level_channel = tone.channel;
-  observer.note(fmt::format("The tone of {} dB is at {:.2f} dBFS{}, so full scale is {:.2f} dB SPL.", calibrator_db, decibels(tone.power),
-                            tone.channel > 0 ? fmt::format(" in channel {}", tone.channel) : "", timeline.scale.full_scale_db));
+  observer.note(fmt::format("The tone of {} dB is at {:.2f} dBFS{}, so full scale is {:.2f} dB SPL.", calibrator_db,
+                            decibels(tone.power), tone.channel > 0 ? fmt::format(" in channel {}", tone.channel) : "",
+                            timeline.scale.full_scale_db));
 }
 
 }  // namespace soundmark

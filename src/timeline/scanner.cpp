@@ -20,15 +20,18 @@ constexpr Index megabyte = 1000000;
 
 double hop_s(const Scanner& scanner) {
   const FrontEndOptions& front_end = scanner.scorer.front_end();
-  return static_cast<double>(window_hop(front_end, scanner.analysis.overlap)) / static_cast<double>(front_end.sample_rate);
+  return static_cast<double>(window_hop(front_end, scanner.analysis.overlap)) /
+         static_cast<double>(front_end.sample_rate);
 }
 
 Index live_lag(const Scanner& scanner) { return static_cast<Index>(scanner.timeline.lag_s / hop_s(scanner) + 1e-9); }
 
 /// `progress` gets the bytes that have been read.
-AudioInfo read_slices(const Scanner& scanner, const Source& source, const std::function<void(Index)>& progress, const TakeSlice& take) {
+AudioInfo read_slices(const Scanner& scanner, const Source& source, const std::function<void(Index)>& progress,
+                      const TakeSlice& take) {
   const auto decode = [&](const TakeSlice& pass_on) {
-    Decoder decoder = source.is_live() ? Decoder(*scanner.stop, scanner.analysis.raw) : Decoder(source.name, scanner.analysis.raw);
+    Decoder decoder =
+        source.is_live() ? Decoder(*scanner.stop, scanner.analysis.raw) : Decoder(source.name, scanner.analysis.raw);
     return analyse(decoder, source.is_live(), scanner.scorer, scanner.analysis, scanner.threads, [&](Slice& slice) {
       pass_on(slice);
       if (!source.is_live()) progress(decoder.position());
@@ -72,10 +75,12 @@ Index Scanner::run(std::vector<Source>& sources, ScanListener& listener) const {
     }
     if (!before || !continues(source, *before, before_s, observer)) line.finish();
     const auto progress = [&](Index bytes) {
-      observer.progress("Scanning, in MB:", std::min(passed + bytes, total) / megabyte, total / megabyte + 1, source.name);
+      observer.progress("Scanning, in MB:", std::min(passed + bytes, total) / megabyte, total / megabyte + 1,
+                        source.name);
     };
     try {
-      const AudioInfo info = read_slices(*this, source, progress, [&](Slice& slice) { line.push(source, std::move(slice)); });
+      const AudioInfo info =
+          read_slices(*this, source, progress, [&](Slice& slice) { line.push(source, std::move(slice)); });
       for (const std::string& warning : info.warnings) observer.warn(warning);
       narrow.check(source.name, info.sample_rate);
       before = &source;

@@ -26,7 +26,9 @@ struct Slice {
 
   /// The time and the length of tick `i`.
   double tick_start_s(size_t i) const { return facts.start_s + static_cast<double>(i) / ticks_per_second; }
-  double tick_seconds(size_t i) const { return (i + 1 < ticks.size() ? tick_start_s(i + 1) : facts.end_s) - tick_start_s(i); }
+  double tick_seconds(size_t i) const {
+    return (i + 1 < ticks.size() ? tick_start_s(i + 1) : facts.end_s) - tick_start_s(i);
+  }
 
   Facts facts;
   std::vector<float> probabilities;

@@ -24,7 +24,8 @@ void read_provenance(Source& source) {
 
 }  // namespace
 
-std::vector<Source> plan_sources(const std::vector<std::string>& files, const ClockOptions& options, ThreadPool& threads) {
+std::vector<Source> plan_sources(const std::vector<std::string>& files, const ClockOptions& options,
+                                 ThreadPool& threads) {
   std::vector<Source> sources;
   std::set<Path> seen;
   for (const std::string& file : files) {
@@ -55,7 +56,8 @@ std::vector<Source> shard_of(const std::vector<Source>& sources, Index shard, In
   double passed = 0;
   for (const Source& source : sources) {
     const auto size = static_cast<double>(source.bytes + 1);
-    if (static_cast<Index>((passed + size / 2) / total * static_cast<double>(shards)) == shard - 1) own.push_back(source);
+    if (static_cast<Index>((passed + size / 2) / total * static_cast<double>(shards)) == shard - 1)
+      own.push_back(source);
     passed += size;
   }
   return own;

@@ -29,7 +29,8 @@ struct ClockOptions {
 
 /// The recordings with their clock times, each once. Those of one recorder are brought together in the order of time.
 /// A file that cannot be read is kept, to fail in its turn.
-std::vector<Source> plan_sources(const std::vector<std::string>& files, const ClockOptions& options, ThreadPool& threads);
+std::vector<Source> plan_sources(const std::vector<std::string>& files, const ClockOptions& options,
+                                 ThreadPool& threads);
 
 /// Part `shard`, counted from 1, of `shards` runs with about equally many bytes.
 std::vector<Source> shard_of(const std::vector<Source>& sources, Index shard, Index shards);

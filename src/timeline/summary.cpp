@@ -11,8 +11,8 @@ namespace {
 constexpr std::array<const char*, 3> period_names = {"day", "evening", "night"};
 constexpr std::array<double, 3> penalties_db = {0, 5, 10};
 
-Json interval_row(const std::string& recorder, const IntervalSums::Interval& interval, double start_s, std::string_view scene,
-                  const Exposure& own, const LevelScale& scale) {
+Json interval_row(const std::string& recorder, const IntervalSums::Interval& interval, double start_s,
+                  std::string_view scene, const Exposure& own, const LevelScale& scale) {
   const Exposure all = total_of(interval.scenes);
   return {{"recorder", recorder},
           {"start_time", interval.start ? Json(interval.start->text()) : Json()},
@@ -33,18 +33,22 @@ Json day_row(const std::string& recorder, Index day, const std::array<Exposure, 
     const Exposure& part = parts.at(p);
     const auto hours = static_cast<double>((periods.at((p + 1) % 3) - periods.at(p) + 24) % 24);
     weighted += hours / 24 * part.power() * std::pow(10, penalties_db.at(p) / 10);
-    row[fmt::format("l{}_db", period_names.at(p))] = part.seconds > 0 ? Json(rounded(scale.level(part.power()), 2)) : Json();
+    row[fmt::format("l{}_db", period_names.at(p))] =
+        part.seconds > 0 ? Json(rounded(scale.level(part.power()), 2)) : Json();
   }
   const bool whole = std::ranges::all_of(parts, [](const Exposure& part) { return part.seconds > 0; });
   row["lden_db"] = whole ? Json(rounded(scale.level(weighted), 2)) : Json();
   row["level_unit"] = scale.unit();
-  for (size_t p = 0; p < 3; ++p) row[fmt::format("{}_hours", period_names.at(p))] = rounded(parts.at(p).seconds / 3600, 3);
+  for (size_t p = 0; p < 3; ++p)
+    row[fmt::format("{}_hours", period_names.at(p))] = rounded(parts.at(p).seconds / 3600, 3);
   return row;
 }
 
 }  // namespace
 
-std::string_view summary_label(const Segment& segment) { return segment.uncertain ? uncertain_label : segment.label_text; }
+std::string_view summary_label(const Segment& segment) {
+  return segment.uncertain ? uncertain_label : segment.label_text;
+}
 
 double axis_s(const Source& source, double seconds) {
   return seconds + (source.start ? static_cast<double>(source.start->local_ms) / 1000 : 0);
@@ -68,7 +72,8 @@ void IntervalSums::closed(const Segment& segment) {
   const Source& source = *segment.source;
   for (const auto& [number, exposure] : std::exchange(open_, {})) {
     Interval& interval = intervals_[{source.recorder, number}];
-    if (source.start) interval.start = ClockTime{0, source.start->offset_minutes}.after(static_cast<double>(number) * length_s_);
+    if (source.start)
+      interval.start = ClockTime{0, source.start->offset_minutes}.after(static_cast<double>(number) * length_s_);
     interval.scenes[std::string(summary_label(segment))] += exposure;
   }
 }
@@ -97,7 +102,8 @@ std::vector<Json> day_rows(const IntervalSums& hours, const Periods& periods, co
     if (!interval.start) continue;
     const Index since_morning = key.second - periods[0];
     const Index hour = since_morning % 24 + periods[0];
-    days[{key.first, since_morning / 24}].at((hour >= periods[1] ? 1 : 0) + (hour >= periods[2] ? 1 : 0)) += total_of(interval.scenes);
+    days[{key.first, since_morning / 24}].at((hour >= periods[1] ? 1 : 0) + (hour >= periods[2] ? 1 : 0)) +=
+        total_of(interval.scenes);
   }
   std::vector<Json> rows;
   for (const auto& [key, parts] : days) rows.push_back(day_row(key.first, key.second, parts, periods, scale));

@@ -24,7 +24,8 @@ void Timeline::push(const Source& source, Slice slice) {
   }
   const auto weight = static_cast<float>(slice.seconds() / scorer_.front_end().window_s);
   std::vector<float> evidence;
-  for (const float probability : slice.probabilities) evidence.push_back(weight * std::log(probability + least_probability));
+  for (const float probability : slice.probabilities)
+    evidence.push_back(weight * std::log(probability + least_probability));
   undecided_.emplace_back(&source, std::move(slice));
   assign(smoother_.push(std::move(evidence)));
 }
@@ -46,7 +47,8 @@ void Timeline::extend(const Source& source, const Slice& slice, Index label) {
   if (open_ && (open_->source != &source || open_->label != label)) close();
   if (!open_) {
     const std::string_view text = label < 0 ? std::string_view(silence_label) : scorer_.labels()[label];
-    open_ = {.source = &source, .timeline = number_, .start_s = slice.facts.start_s, .label = label, .label_text = text};
+    open_ = {
+        .source = &source, .timeline = number_, .start_s = slice.facts.start_s, .label = label, .label_text = text};
   }
   Segment& segment = *open_;
   segment.end_s = slice.facts.end_s;

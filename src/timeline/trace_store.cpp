@@ -77,9 +77,10 @@ AudioInfo record(const Path& path, const TraceStore::Analyse& analyse, const Tak
 
 TraceStore::TraceStore(Path folder, const Path& model, const AnalysisOptions& options)
     : folder_(std::move(folder)),
-      settings_(fmt::format("{} {} {} {} {} {} {}", trace_version, options.overlap, options.channel, options.level_channel,
-                            options.raw.coding, options.raw.sample_rate, options.raw.channels)) {
+      settings_(fmt::format("{} {} {} {} {} {} {}", trace_version, options.overlap, options.channel,
+                            options.level_channel, options.raw.coding, options.raw.sample_rate, options.raw.channels)) {
   for (const Path& file : model_files(model)) settings_ += hash_file(file);
+  remove_abandoned_files(folder_);
 }
 
 AudioInfo TraceStore::slices(const Path& audio, const Analyse& analyse, const TakeSlice& take) {

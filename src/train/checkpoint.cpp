@@ -32,7 +32,7 @@ void save_checkpoint(const Checkpoint& checkpoint, const Path& path) {
   const Json document = {
       {"fingerprint", checkpoint.fingerprint},
       {"network", checkpoint.network},
-{"step", checkpoint.step},
+      {"step", checkpoint.step},
       {"epoch_sums", {{"loss", loss}, {"accuracy", accuracy}, {"steps", steps}}},
       {"plateau", {{"best_loss", best_loss}, {"stalled_epochs", stalled_epochs}, {"factor", factor}}}};
   save_tensor_file(path, checkpoint_file, document, tensors);
@@ -48,10 +48,12 @@ Checkpoint load_checkpoint(const Path& path) {
                   {sums.at("loss"), sums.at("accuracy"), sums.at("steps")},
                   {plateau.at("best_loss"), plateau.at("stalled_epochs"), plateau.at("factor")}};
     if (document.at("format") >= 2) checkpoint.network = document.at("network");
-    if (const auto history = tensors.extract(history_name)) checkpoint.history = parse_history(bytes_of(history.mapped().values));
+    if (const auto history = tensors.extract(history_name))
+      checkpoint.history = parse_history(bytes_of(history.mapped().values));
     // Clones let the file's memory go once the learner has its state.
     for (const auto& [name, tensor] : take_prefixed(tensors, best_prefix)) checkpoint.best[name] = tensor.clone();
-    for (const auto& [name, tensor] : take_prefixed(tensors, finished_prefix)) checkpoint.finished[name] = tensor.clone();
+    for (const auto& [name, tensor] : take_prefixed(tensors, finished_prefix))
+      checkpoint.finished[name] = tensor.clone();
     checkpoint.state = std::move(tensors);
   });
   return checkpoint;

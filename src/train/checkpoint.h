@@ -23,8 +23,8 @@ struct Checkpoint {
   EpochSums sums;
   Plateau plateau;
   History history;
-  Tensors state;  ///< The weights and the optimiser's moments.
-  Tensors best;   ///< The weights of the best validated epoch, if there was one.
+  Tensors state;      ///< The weights and the optimiser's moments.
+  Tensors best;       ///< The weights of the best validated epoch, if there was one.
   Index network = 0;  ///< The one in training, which all above but the fingerprint and the history is about.
   Tensors finished;   ///< The weights of those before it.
 };

@@ -18,8 +18,8 @@ struct Draws {
 
   Draws(const Recipe& recipe, Index step, Index example);
 
-  uint32_t key = 0;              ///< For noise and dropout.
-  std::vector<float> gains;      ///< To add to each band of the log-mel.
+  uint32_t key = 0;          ///< For noise and dropout.
+  std::vector<float> gains;  ///< To add to each band of the log-mel.
   Index shift_mels = 0;
   Index roll_frames = 0;         ///< Not negative.
   double own_style = 1;          ///< The share of its own statistics, against its partner's.

@@ -38,7 +38,8 @@ Index target_columns(const Task& task) { return std::ssize(task.model.labels) * 
 void add_targets(const Task& task, Index stock, double share, float* targets) {
   const TrainingOptions& options = task.recipe.training;
   const Index classes = std::ssize(task.model.labels);
-  for (Index c = 0; c < classes; ++c) targets[c] += static_cast<float>(share * options.label_smoothing / static_cast<double>(classes));
+  for (Index c = 0; c < classes; ++c)
+    targets[c] += static_cast<float>(share * options.label_smoothing / static_cast<double>(classes));
   targets[task.classes[stock]] += static_cast<float>(share * (1 - options.label_smoothing));
   if (task.teacher_logits.empty()) return;
   std::vector<float> soft = task.teacher_logits[task.stocks[stock].clip];

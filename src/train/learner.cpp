@@ -69,7 +69,8 @@ struct Learner::State {
     const at::Tensor labelled = (logits.log_softmax(1) * targets.narrow(1, 0, classes)).sum() / -batch_size;
     if (targets.size(1) == classes) return labelled;
     const double temperature = options.teacher_temperature;
-    const at::Tensor taught = ((logits / temperature).log_softmax(1) * targets.narrow(1, classes, classes)).sum() / -batch_size;
+    const at::Tensor taught =
+        ((logits / temperature).log_softmax(1) * targets.narrow(1, classes, classes)).sum() / -batch_size;
     // The square keeps the size of the gradient the same at any temperature.
     return labelled * (1 - options.teacher_share) + taught * (options.teacher_share * temperature * temperature);
   }

@@ -110,7 +110,8 @@ class Loop {
     now_.plateau.record(loss, task_.recipe.training);
     // Not by the loss: a few confident mistakes at one location make it lowest while the network has hardly learned.
     const auto is_better = [&](const Epoch& earlier) {
-      return earlier.network == epoch.network && earlier.validation_instance_accuracy > epoch.validation_instance_accuracy;
+      return earlier.network == epoch.network &&
+             earlier.validation_instance_accuracy > epoch.validation_instance_accuracy;
     };
     if (std::ranges::none_of(now_.history, is_better)) now_.best = finite(learner_.save(false));
   }
@@ -118,8 +119,8 @@ class Loop {
   void end_epoch(double rate) {
     const EpochSums sums = std::exchange(now_.sums, {});
     const auto steps = static_cast<double>(sums.steps);
-    Epoch epoch{static_cast<double>(ceil_div(now_.step, learner_.steps_per_epoch())), static_cast<double>(now_.step), rate, sums.loss / steps,
-                sums.accuracy / steps};
+    Epoch epoch{static_cast<double>(ceil_div(now_.step, learner_.steps_per_epoch())), static_cast<double>(now_.step),
+                rate, sums.loss / steps, sums.accuracy / steps};
     epoch.network = static_cast<double>(now_.network + 1);
     if (validation_.size() > 0) validate(epoch);
     now_.history.push_back(epoch);

@@ -21,7 +21,8 @@ bool is_hidden_matrix(const Graph& graph, const Node& node, const WeightSpec& sp
 Parameters::Parameters(const Graph& graph, Backend& backend, bool orthogonal) : backend_(backend) {
   for (const Node& node : graph.nodes()) {
     for (const WeightSpec& spec : graph.weights(node)) {
-      slots_.push_back({spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, node, spec)});
+      slots_.push_back(
+          {spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, node, spec)});
     }
   }
   std::ranges::stable_sort(slots_, {}, &Slot::orthogonal);

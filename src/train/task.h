@@ -28,7 +28,7 @@ struct Task {
   const FeatureCache* cache = nullptr;
   std::vector<Stock> stocks;  ///< Those for training, and then those for validation.
   Index training_count = 0;
-  std::vector<Index> classes;  ///< For each stock, its position in the model's labels.
+  std::vector<Index> classes;                          ///< For each stock, its position in the model's labels.
   std::span<const std::vector<float>> teacher_logits;  ///< For each clip; empty without teachers.
 };
 

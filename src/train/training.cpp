@@ -70,9 +70,11 @@ Timing train_model(const Dataset& dataset, const Job& job, const Resources& reso
     resources.observer.note(fmt::format("{} is already trained on this data with these settings.", job.output));
     return {};
   }
-  Checkpoint now = load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
+  Checkpoint now =
+      load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
   const bool resumed = now.step > 0 || now.network > 0;
-  if (team.any(resumed) && team.any(!resumed)) throw Error("{} must be in a folder that all ranks share", checkpoints.path);
+  if (team.any(resumed) && team.any(!resumed))
+    throw Error("{} must be in a folder that all ranks share", checkpoints.path);
   if (resumed) resources.observer.note(fmt::format("Resuming from step {} of {}.", now.step, checkpoints.path));
 
   TrainingRun run(dataset, job, resources);

@@ -162,9 +162,10 @@ Task TrainingRun::make_task(Index network) const {
     task.classes.push_back(class_of(stock.clip));
     bytes += cache_.bytes(stock.entry);
   }
-  const std::string which = training.networks > 1 ? fmt::format("Network {} of {}: ", network + 1, training.networks) : "";
-  resources_.observer.note(fmt::format("{}{} to train on, {} and {} to validate on. Their features take {} in {}.", which,
-                                       counted(std::ssize(split.train), "clip"),
+  const std::string which =
+      training.networks > 1 ? fmt::format("Network {} of {}: ", network + 1, training.networks) : "";
+  resources_.observer.note(fmt::format("{}{} to train on, {} and {} to validate on. Their features take {} in {}.",
+                                       which, counted(std::ssize(split.train), "clip"),
                                        counted(std::ssize(variants), "augmented signal"),
                                        counted(std::ssize(validation), "clip"), size_text(bytes), cache_.folder()));
   return task;
@@ -230,13 +231,15 @@ Model TrainingRun::finish(const Checkpoint& checkpoint) const {
   }
   if (held_out.empty()) {
     resources_.observer.warn(
-        "the probabilities are not calibrated, and no answer will be marked uncertain: that needs a class with a second "
+        "the probabilities are not calibrated, and no answer will be marked uncertain: that needs a class with a "
+        "second "
         "location that the model has not heard");
     return model;
   }
   model.calibration = fit_calibration(held_out);
-  resources_.observer.note(fmt::format("Calibrated on {} held out from the training side. Answers below {} are uncertain.",
-                                       counted(std::ssize(held_out), "clip"), percent(model.calibration.threshold)));
+  resources_.observer.note(
+      fmt::format("Calibrated on {} held out from the training side. Answers below {} are uncertain.",
+                  counted(std::ssize(held_out), "clip"), percent(model.calibration.threshold)));
   return model;
 }
 

@@ -51,7 +51,8 @@ Answers ask_table(const Path& path, const Dataset& dataset, const Job& job, cons
   const ClipList list = read_answer_table(path);
   const std::vector<Index> columns = label_columns(list, labels);
   require_labels(path, columns, labels);
-  if (columns.empty()) throw InputError("{} needs a column of logits for each label, with the label as its header", path);
+  if (columns.empty())
+    throw InputError("{} needs a column of logits for each label, with the label as its header", path);
   const ClipFinder finder(dataset);
   Answers by_clip(dataset.clips.size());
   bool probabilities = true;
@@ -77,7 +78,8 @@ Answers ask_table(const Path& path, const Dataset& dataset, const Job& job, cons
   for (const Index clip : job.clips) {
     if (answers.emplace_back(by_clip[clip]).empty()) missing.push_back(dataset.clips[clip].title());
   }
-  if (!missing.empty()) throw InputError("{} has no logits for these training clips:{}", path, indented_list(missing, 5));
+  if (!missing.empty())
+    throw InputError("{} has no logits for these training clips:{}", path, indented_list(missing, 5));
   if (probabilities) take_logarithms(answers);
   return answers;
 }
@@ -107,12 +109,14 @@ void start_from(const Model& source, Index network, const Recipe& recipe, Model&
     if (by_class) shape[0] = std::ssize(source.labels);
     const auto found = source.tensors.find(copy_prefix(network, recipe.training.networks) + specs[i].name);
     if (found == source.tensors.end() || found->second.shape != shape) {
-      throw InputError("it lacks the weights {}; start from a model as training wrote it, not from an export", specs[i].name);
+      throw InputError("it lacks the weights {}; start from a model as training wrote it, not from an export",
+                       specs[i].name);
     }
     const Index size = specs[i].size() / specs[i].shape[0];
     for (Index row = 0; row < specs[i].shape[0]; ++row) {
       const Index from = by_class ? known.find(model.labels[row]) : row;
-      if (from >= 0) std::copy_n(found->second.data() + from * size, size, model.tensors.at(specs[i].name).data() + row * size);
+      if (from >= 0)
+        std::copy_n(found->second.data() + from * size, size, model.tensors.at(specs[i].name).data() + row * size);
     }
   }
 }

@@ -36,7 +36,8 @@ Classifier classifier_of(const std::vector<Model>& models, int threads = 1) {
 
 std::vector<WindowAnswer> streamed(const Classifier& classifier, const Audio& audio, Index most_frames) {
   std::vector<WindowAnswer> answers;
-  Stream stream(classifier, {audio.sample_rate, audio.channels}, [&](const WindowAnswer& answer) { answers.push_back(answer); });
+  Stream stream(classifier, {audio.sample_rate, audio.channels},
+                [&](const WindowAnswer& answer) { answers.push_back(answer); });
   Random random("pieces", {most_frames});
   for (std::span<const float> rest = audio.samples; !rest.empty();) {
     const size_t size = std::min<size_t>(rest.size(), between(0, most_frames, random) * audio.channels);
@@ -86,7 +87,8 @@ TEST(Stream, AllocatesNothingOnceWarm) {
   if (allocations() < 0) GTEST_SKIP() << "a sanitizer owns the allocator";
   const std::vector<float> samples = changing_sound(200000);
   for (const Kind kind : {Kind::residual, Kind::cp_mobile, Kind::dcnn_bi, Kind::dcase2018_cnn, Kind::dcase2017_mlp}) {
-    for (const auto& [rate, threads] : {std::pair(16000, 1), std::pair(8000, 1), std::pair(44100, 1), std::pair(48000, 2)}) {
+    for (const auto& [rate, threads] :
+         {std::pair(16000, 1), std::pair(8000, 1), std::pair(44100, 1), std::pair(48000, 2)}) {
       Index windows = 0;
       Stream stream(classifier_of({small_model(kind)}, threads), {rate, 2}, [&](const WindowAnswer&) { ++windows; });
       Random random("pieces", {});
@@ -134,7 +136,9 @@ TEST(Classifier, EmbedsWhatTheLastLayerSees) {
 TEST(Classifier, AveragesAnEnsemblesProbabilitiesAndAModelsNetworksLogits) {
   std::vector<Model> models = {small_model(Kind::residual, 1), small_model(Kind::residual, 2)};
   const std::vector<float> samples = changing_sound(8000);
-  const auto first_share = [&](const std::vector<Model>& own) -> double { return classifier_of(own).classify({samples, 16000}).probabilities[0]; };
+  const auto first_share = [&](const std::vector<Model>& own) -> double {
+    return classifier_of(own).classify({samples, 16000}).probabilities[0];
+  };
   for (Model& model : models) model.front_end.segments = 1;
   const double a = first_share({models[0]});
   const double b = first_share({models[1]});
@@ -168,7 +172,8 @@ TEST(Classifier, WorksAfterAFork) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    const bool same = relative_error(classifier->classify({samples, 16000}).probabilities, expected.probabilities) < 1e-6;
+    const bool same =
+        relative_error(classifier->classify({samples, 16000}).probabilities, expected.probabilities) < 1e-6;
     classifier.reset();
     _exit(same ? 0 : 1);
   }
@@ -196,7 +201,9 @@ TEST(C, AnswersAsCppDoesAndTurnsExceptionsIntoMessages) {
   EXPECT_EQ(values, same.embed({samples, 16000}));
 
   std::vector<double> ends;
-  const auto keep = [](const soundmark_answer* window, const float*, void* user) { static_cast<std::vector<double>*>(user)->push_back(window->end_s); };
+  const auto keep = [](const soundmark_answer* window, const float*, void* user) {
+    static_cast<std::vector<double>*>(user)->push_back(window->end_s);
+  };
   soundmark_stream* stream = soundmark_stream_open(classifier, 16000, 1, 0, keep, &ends);
   soundmark_free(classifier);
   EXPECT_EQ(soundmark_stream_push(stream, samples.data(), 12000), 0);

@@ -10,19 +10,22 @@ std::string start_of(const Path& path, const WavChunks& chunks = {}) {
 }
 
 TEST(Clock, ReadsTheNamesThatRecordersGive) {
-  for (const char* name : {"20240528_235955.WAV", "S4A01234_20240528_235955.wav", "SMM1__0__20240528$235955.wav", "20240528235955.flac",
-                           "site 3 2024-05-28 23.59.55.wav", "2024-05-28T23-59-55.wav", "20240528_235955T.WAV", "20240528_235955-0001.wav"}) {
+  for (const char* name : {"20240528_235955.WAV", "S4A01234_20240528_235955.wav", "SMM1__0__20240528$235955.wav",
+                           "20240528235955.flac", "site 3 2024-05-28 23.59.55.wav", "2024-05-28T23-59-55.wav",
+                           "20240528_235955T.WAV", "20240528_235955-0001.wav"}) {
     EXPECT_EQ(start_of(name), "2024-05-28T23:59:55") << name;
   }
   EXPECT_EQ(start_of("20240528T235955Z.wav"), "2024-05-28T23:59:55+00:00");
   EXPECT_EQ(start_of("20240528T235955+1000_REC.flac"), "2024-05-28T23:59:55+10:00");
-  for (const char* name : {"b020_90_100.wav", "20240230_120000.wav", "20240528_246000.wav", "120240528_235955.wav", "20240528.wav"}) {
+  for (const char* name :
+       {"b020_90_100.wav", "20240230_120000.wav", "20240528_246000.wav", "120240528_235955.wav", "20240528.wav"}) {
     EXPECT_EQ(start_of(name), "none") << name;
   }
 }
 
 TEST(Clock, ReadsZonesAndRefusesSlips) {
-  for (const char* text : {"+5:30", "+05:30", "0530", "UTC+5:30", "gmt+530", "5.5"}) EXPECT_EQ(parse_utc_offset(text), 330) << text;
+  for (const char* text : {"+5:30", "+05:30", "0530", "UTC+5:30", "gmt+530", "5.5"})
+    EXPECT_EQ(parse_utc_offset(text), 330) << text;
   EXPECT_EQ(parse_utc_offset("-3:30"), -210);
   EXPECT_EQ(parse_utc_offset("Z"), 0);
   for (const char* text : {"", "CET", "+5.30", "+15", "2h"}) EXPECT_FALSE(parse_utc_offset(text)) << text;

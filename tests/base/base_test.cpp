@@ -63,5 +63,21 @@ TEST(OutputLock, AdmitsOneAtATime) {
   EXPECT_NO_THROW(OutputLock{folder / "model"});
 }
 
+TEST(OutputFile, IsClearedAwayOnlyOnceAbandoned) {
+  const TemporaryFolder folder;
+  OutputFile open(folder / "open");
+  const Path killed = folder / ".killed.0123456789abcdef.partial";
+  const Path recent = folder / ".recent.0123456789abcdef.partial";
+  for (const Path& path : {killed, folder / ".users.partial"}) write_file(path, "half");
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    last_write_time(entry.path(), entry.last_write_time() - std::chrono::hours(2));
+  }
+  write_file(recent, "half");
+  remove_abandoned_files(folder.path());
+  open.commit();
+  EXPECT_FALSE(exists(killed));
+  EXPECT_TRUE(exists(recent) && exists(folder / ".users.partial"));
+}
+
 }  // namespace
 }  // namespace soundmark

@@ -11,7 +11,20 @@ from scipy.special import log_softmax
 
 from front_end import FrontEnd
 from networks import Residual, load_weights
-from program import (TINY_DEFAULT, command, listed, probabilities, read_rows, run, run_json, run_lines, settings, wait_until, weight_difference, write_rows)
+from program import (
+    TINY_DEFAULT,
+    command,
+    listed,
+    probabilities,
+    read_rows,
+    run,
+    run_json,
+    run_lines,
+    settings,
+    wait_until,
+    weight_difference,
+    write_rows,
+)
 
 
 def generated(folder, seconds, classes=2, locations=2, clips=1):
@@ -33,7 +46,9 @@ def test_the_steps_follow_the_amount_of_audio_unless_they_are_given(scenes, tmp_
     epochs = [(row["network"], row["epoch"]) for row in read_rows(tmp_path / "m.history.csv")]
     assert epochs == [("1", "1"), ("1", "2"), ("2", "1"), ("2", "2")]
     low = settings("front_end.sample_rate=8000", "front_end.hop_length=441")
-    run("synth", tmp_path / "hours", "--classes=2", "--locations=2", "--clips=3", "--duration=600", "--sample-rate=8000")
+    run(
+        "synth", tmp_path / "hours", "--classes=2", "--locations=2", "--clips=3", "--duration=600", "--sample-rate=8000"
+    )
     assert run_json("train", tmp_path / "hours", *arguments, *low)["steps"] == round(20 * 2**0.7)
 
 
@@ -68,7 +83,15 @@ def test_the_test_side_touches_neither_weights_nor_calibration(scenes, tmp_path)
     rows = [row | {"fold": 1 + (row["filename"].split("-")[-2] > "2")} for row in listed(scenes)]
     wrong = [row | {"scene_label": "park"} if row["fold"] == 1 else row for row in rows]
     for name, table in {"a": rows, "b": wrong}.items():
-        run("train", write_rows(tmp_path / f"{name}.csv", table), "-o", tmp_path / name, *TINY_DEFAULT, "--steps=10", "--fold=1")
+        run(
+            "train",
+            write_rows(tmp_path / f"{name}.csv", table),
+            "-o",
+            tmp_path / name,
+            *TINY_DEFAULT,
+            "--steps=10",
+            "--fold=1",
+        )
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
@@ -83,16 +106,31 @@ def test_a_run_killed_in_its_second_network_resumes_to_the_same_model(scenes, tm
     run(*arguments, "-o", tmp_path / "whole")
     checkpoint = tmp_path / "m.checkpoint"
     with subprocess.Popen(command(*arguments, "-o", tmp_path / "m", "--checkpoint-every=0.05", "--quiet")) as process:
-        wait_until(lambda: checkpoint.exists() and {"stem.conv.weight", "finished/network1.stem.conv.weight"} <= load_file(checkpoint).keys(), process)
+        wait_until(
+            lambda: (
+                checkpoint.exists()
+                and {"stem.conv.weight", "finished/network1.stem.conv.weight"} <= load_file(checkpoint).keys()
+            ),
+            process,
+        )
         process.kill()
     assert "Network 1 of 2" not in run(*arguments, "-o", tmp_path / "m").stderr
     assert weight_difference(tmp_path / "m", tmp_path / "whole") == 0
     assert (tmp_path / "m.history.csv").read_text() == (tmp_path / "whole.history.csv").read_text()
 
 
-PLAIN = settings("training.networks=1", "training.calibration=0", "training.warmup=0", "training.schedule=constant", "training.crops=1",
-                 "front_end.window_s=1", "front_end.segment_frames=0", "front_end.n_mels=32", "network.width=16",
-                 *(f"augment.{key}=0" for key in ("gain_db", "equaliser_db", "mask_mels", "mix_style")))
+PLAIN = settings(
+    "training.networks=1",
+    "training.calibration=0",
+    "training.warmup=0",
+    "training.schedule=constant",
+    "training.crops=1",
+    "front_end.window_s=1",
+    "front_end.segment_frames=0",
+    "front_end.n_mels=32",
+    "network.width=16",
+    *(f"augment.{key}=0" for key in ("gain_db", "equaliser_db", "mask_mels", "mix_style")),
+)
 
 
 @pytest.mark.parametrize("taught", [False, True])
@@ -101,19 +139,37 @@ def test_muon_and_distillation_take_pytorchs_steps(tmp_path, taught):
     clips = sorted(generated(tmp_path / "data", 1, classes=3).glob("audio/*"))
     labels = sorted({clip.name.split("-")[0] for clip in clips})
     teacher = np.random.default_rng(1).normal(0, 3, (6, 3))
-    table = write_rows(tmp_path / "logits.csv", [{"filename": clip.name, **dict(zip(labels, row, strict=True))} for clip, row in zip(clips, teacher, strict=True)])
-    arguments = ["train", tmp_path / "data", "--device=cpu", "--batch-size=6", *PLAIN, *settings("training.weight_decay=2", "training.label_smoothing=0.2")]
+    table = write_rows(
+        tmp_path / "logits.csv",
+        [
+            {"filename": clip.name, **dict(zip(labels, row, strict=True))}
+            for clip, row in zip(clips, teacher, strict=True)
+        ],
+    )
+    arguments = [
+        "train",
+        tmp_path / "data",
+        "--device=cpu",
+        "--batch-size=6",
+        *PLAIN,
+        *settings("training.weight_decay=2", "training.label_smoothing=0.2"),
+    ]
     arguments += ["--teacher", table] if taught else []
     run(*arguments, "-o", tmp_path / "start", "--steps=1", "--learning-rate=1e-12")
     run(*arguments, "-o", tmp_path / "end", "--steps=4", "--learning-rate=1e-4")
 
     network = load_weights(Residual(3, 16), tmp_path / "start").train()
     start = {key: value.detach().clone() for key, value in network.named_parameters()}
-    x = torch.cat([FrontEnd(tmp_path / "start")(torch.from_numpy(soundfile.read(clip, dtype="float32")[0])) for clip in clips])
+    x = torch.cat(
+        [FrontEnd(tmp_path / "start")(torch.from_numpy(soundfile.read(clip, dtype="float32")[0])) for clip in clips]
+    )
     kernels = [value for value in network.parameters() if value.ndim == 4][1:-1]
     matrices = [torch.nn.Parameter(kernel.data.view(len(kernel), -1)) for kernel in kernels]
     others = [value for value in network.parameters() if all(value is not kernel for kernel in kernels)]
-    optimizers = [torch.optim.Muon(matrices, 1e-4, 2, adjust_lr_fn="match_rms_adamw"), torch.optim.AdamW(others, 1e-4, weight_decay=2)]
+    optimizers = [
+        torch.optim.Muon(matrices, 1e-4, 2, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, 1e-4, weight_decay=2),
+    ]
     soft = torch.from_numpy(np.exp(log_softmax(teacher / 2, 1))).float()
     for _ in range(4):
         network.zero_grad()

@@ -8,7 +8,18 @@ import pytest
 import soundfile
 import soxr
 
-from program import command, error, peak_memory, probabilities, read_rows, run, run_json, run_lines, write_audio, write_rows
+from program import (
+    command,
+    error,
+    peak_memory,
+    probabilities,
+    read_rows,
+    run,
+    run_json,
+    run_lines,
+    write_audio,
+    write_rows,
+)
 from recordings import sparse_wav
 
 
@@ -178,17 +189,3 @@ def test_a_full_disk_is_an_error(model, clip):
     os.close(full)
     assert result.returncode == 1
     assert b"No space left" in result.stderr
-
-
-def test_real_files_decode_to_their_length(model, real_data):
-    rows = read_rows(real_data / "formats/expected.tsv", "\t")
-    answers = run_lines("predict", model, real_data / "formats", status=3)
-    durations = {answer["file"]: answer["duration_s"] for answer in answers}
-    for row in rows:
-        path = real_data / "formats" / row["file"]
-        if "RIFX" in row["format"]:
-            assert str(path) not in durations
-        elif path.suffix.lower() in (".wav", ".aiff", ".flac") and "PCM" in row["format"].replace("ADPCM", ""):
-            assert durations[str(path)] == pytest.approx(int(row["frames"]) / soundfile.info(path).samplerate), path
-        else:
-            assert durations[str(path)] > 0

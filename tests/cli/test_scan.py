@@ -11,7 +11,21 @@ import numpy as np
 import pytest
 import soxr
 
-from program import (QUICK, command, error, listed, page_in_browser, peak_memory, probabilities, read_rows, run, run_lines, wait_until, write_audio, write_rows)
+from program import (
+    QUICK,
+    command,
+    error,
+    listed,
+    page_in_browser,
+    peak_memory,
+    probabilities,
+    read_rows,
+    run,
+    run_lines,
+    wait_until,
+    write_audio,
+    write_rows,
+)
 from recordings import audiomoth, bext, guano, scene, sparse_wav, tone, with_chunk
 
 
@@ -26,7 +40,9 @@ def window_scores(*arguments):
 
 @pytest.fixture
 def walk(scenes, tmp_path):
-    return write_audio(tmp_path / "walk.wav", np.concatenate([scene(scenes, "park", 21), scene(scenes, "street", 12.3)]))
+    return write_audio(
+        tmp_path / "walk.wav", np.concatenate([scene(scenes, "park", 21), scene(scenes, "street", 12.3)])
+    )
 
 
 @pytest.mark.parametrize(("rate", "tolerance"), [(44100, 1e-5), (48000, 1e-2)])
@@ -41,7 +57,11 @@ def test_a_window_scores_as_predict_scores_it(calibrated, scenes, tmp_path, rate
 
 
 def test_late_changes_are_timed_and_the_tail_is_covered(calibrated, scenes, tmp_path):
-    parts = [np.resize(scene(scenes, "park", 2), 44100 * 600), scene(scenes, "street", 30), scene(scenes, "park", 6.00007)]
+    parts = [
+        np.resize(scene(scenes, "park", 2), 44100 * 600),
+        scene(scenes, "street", 30),
+        scene(scenes, "park", 6.00007),
+    ]
     rows = run_lines("scan", calibrated, write_audio(tmp_path / "long.wav", np.concatenate(parts), subtype="PCM_16"))
     assert [row["label"] for row in rows] == ["park", "street", "park"]
     assert [row["start_s"] for row in rows] == pytest.approx([0, 600, 630], abs=1)
@@ -67,7 +87,16 @@ def test_silence_is_no_scene_even_with_dither(calibrated, scenes, tmp_path):
 
 
 def test_a_segment_below_the_threshold_is_uncertain(scenes, walk, tmp_path):
-    run("train", scenes, "-o", tmp_path / "m", *QUICK, "--steps=1", "--set=training.calibration=0.25", "--set=front_end.vote=false")
+    run(
+        "train",
+        scenes,
+        "-o",
+        tmp_path / "m",
+        *QUICK,
+        "--steps=1",
+        "--set=training.calibration=0.25",
+        "--set=front_end.vote=false",
+    )
     assert all(row["uncertain"] for row in run_lines("scan", tmp_path / "m", walk))
     assert run("scan", tmp_path / "m", walk, "--format=audacity").stdout.endswith("?\n")
     assert {row["label"] for row in run_lines("scan", tmp_path / "m", walk, "--format=intervals")} == {"uncertain"}
@@ -81,7 +110,9 @@ def test_a_short_file_is_one_segment(model, scenes, tmp_path, size):
 
 def test_one_thread_and_eight_give_the_same_rows(calibrated, scenes, walk):
     for kind in ("csv", "windows"):
-        outputs = [run("scan", calibrated, walk, scenes / "audio", "--format", kind, "--threads", n).stdout for n in (1, 8)]
+        outputs = [
+            run("scan", calibrated, walk, scenes / "audio", "--format", kind, "--threads", n).stdout for n in (1, 8)
+        ]
         assert outputs[0] == outputs[1]
 
 
@@ -89,9 +120,13 @@ def test_a_day_takes_the_memory_of_a_minute(tmp_path):
     """Mostly digital silence at a low rate, which is quick, and passes through every stage but the network."""
     run("synth", tmp_path / "data", "--classes=2", "--locations=2", "--clips=1", "--duration=2")
     run("train", tmp_path / "data", "-o", tmp_path / "m", *QUICK, "--steps=1", "--set=front_end.sample_rate=2000")
-    minute, day = (["scan", tmp_path / "m", sparse_wav(tmp_path / f"{s}.wav", s, 2000), "--threads=2"] for s in (60, 86400))
+    minute, day = (
+        ["scan", tmp_path / "m", sparse_wav(tmp_path / f"{s}.wav", s, 2000), "--threads=2"] for s in (60, 86400)
+    )
     assert peak_memory(*day) < 1.05 * peak_memory(*minute)
-    assert peak_memory(*day, "-o", tmp_path / "a") < peak_memory(*minute, "-o", tmp_path / "b") + 6e6, "a fuller picture"
+    assert peak_memory(*day, "-o", tmp_path / "a") < peak_memory(*minute, "-o", tmp_path / "b") + 6e6, (
+        "a fuller picture"
+    )
 
 
 STAMPS = {
@@ -149,7 +184,12 @@ def test_bad_files_are_listed_and_the_good_done(model, walk, tmp_path):
 
 def test_headers_are_written_with_no_segments(model, tmp_path):
     (tmp_path / "empty.wav").touch()
-    for kind, start in {"csv": "\ufefffile,start_s", "raven": "Selection\t", "days": "\ufeffrecorder,date", "table": "From"}.items():
+    for kind, start in {
+        "csv": "\ufefffile,start_s",
+        "raven": "Selection\t",
+        "days": "\ufeffrecorder,date",
+        "table": "From",
+    }.items():
         output = run("scan", model, tmp_path / "empty.wav", "--format", kind, "-o", tmp_path / kind, status=1).stdout
         assert output.startswith(start)
         assert output.count("\n") == 1
@@ -183,7 +223,9 @@ def test_a_killed_batch_resumes_only_while_audio_and_settings_match(calibrated, 
 
 def test_shards_cover_a_collection_once_and_then_merge(model, scenes, tmp_path):
     arguments = ["scan", model, scenes / "audio", "-o", tmp_path]
-    parts = [[row["file"] for row in run_lines(*arguments, f"--shard={i}/5") if row["start_s"] == 0] for i in range(1, 6)]
+    parts = [
+        [row["file"] for row in run_lines(*arguments, f"--shard={i}/5") if row["start_s"] == 0] for i in range(1, 6)
+    ]
     assert [file for part in parts for file in part] == sorted(map(str, (scenes / "audio").iterdir()))
     assert max(map(len, parts)) - min(map(len, parts)) <= 1
     assert "72 had been scanned before" in run(*arguments).stderr

@@ -24,7 +24,9 @@ def noise(seconds, level_db, seed=1):
 
 
 def a_weighted(samples):
-    return np.fft.irfft(np.fft.rfft(samples) * 10 ** (a_weight_db(np.fft.rfftfreq(len(samples), 1 / 48000) + 1e-9) / 20))
+    return np.fft.irfft(
+        np.fft.rfft(samples) * 10 ** (a_weight_db(np.fft.rfftfreq(len(samples), 1 / 48000) + 1e-9) / 20)
+    )
 
 
 def laeq(samples):
@@ -61,7 +63,9 @@ def test_a_calibrator_reads_its_own_level(levels, tmp_path):
     row = levels(tone(1000, 5, -31.7), "--calibrator", path)
     assert (round(row["laeq_db"], 1), row["level_unit"]) == (94.0, "dB SPL")
     pistonphone = write_audio(tmp_path / "low.wav", tone(251.2, 3, -11.7), 48000)
-    assert levels(tone(1000, 5, -31.7), "--calibrator", pistonphone, "--calibrator-db=114")["laeq_db"] == pytest.approx(94, abs=0.03)
+    assert levels(tone(1000, 5, -31.7), "--calibrator", pistonphone, "--calibrator-db=114")["laeq_db"] == pytest.approx(
+        94, abs=0.03
+    )
 
 
 def test_a_calibrator_in_one_channel_calibrates_that_channel(levels, tmp_path):
@@ -70,15 +74,27 @@ def test_a_calibrator_in_one_channel_calibrates_that_channel(levels, tmp_path):
     assert (row["level_channel"], round(row["laeq_db"], 1)) == (2, 84.0)
 
 
-@pytest.mark.parametrize(("samples", "cause"), [(noise(5, -20), "no steady tone"), (np.zeros(96000), "no steady tone"),
-                                                (np.clip(tone(1000, 3, -2.5), -1, 1), "clipped")], ids=["noise", "zeros", "clipped"])
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [
+        (noise(5, -20), "no steady tone"),
+        (np.zeros(96000), "no steady tone"),
+        (np.clip(tone(1000, 3, -2.5), -1, 1), "clipped"),
+    ],
+    ids=["noise", "zeros", "clipped"],
+)
 def test_a_bad_calibration_is_refused(model, clip, tmp_path, samples, cause):
     assert cause in error("scan", model, clip, "--calibrator", write_audio(tmp_path / "tone.wav", samples, 48000))
 
 
 def test_channels_are_measured_before_mixing(levels):
     left, right = noise(4, -30), noise(4, -30.5, 2)
-    for channels, loudest in [((left, right), 1), ((0 * left, left), 2), ((left, -left), 1), ((right, 0 * left, left), 3)]:
+    for channels, loudest in [
+        ((left, right), 1),
+        ((0 * left, left), 2),
+        ((left, -left), 1),
+        ((right, 0 * left, left), 3),
+    ]:
         row = levels(np.stack(channels, 1))
         assert (row["level_channel"], row["laeq_db"]) == (loudest, pytest.approx(laeq(left), abs=0.1))
         assert row["label"] != "silence"
@@ -106,6 +122,8 @@ def test_intervals_and_days_add_up_by_energy(model, tmp_path):
     (day,) = run_lines(*arguments, "--format=days")
     night = 10 * np.log10((3 * 10**5 + 9 * 10**5.6) / 12)
     lden = 10 * np.log10((12 * 10**7 + 4 * 10**6.5 + 8 * 10 ** (night / 10 + 1)) / 24)
-    assert [day[f"l{key}_db"] for key in ("day", "evening", "night", "den")] == pytest.approx([70, 60, night, lden], abs=0.03)
+    assert [day[f"l{key}_db"] for key in ("day", "evening", "night", "den")] == pytest.approx(
+        [70, 60, night, lden], abs=0.03
+    )
     first, second = run_lines(*arguments, "--format=days", "--periods=6,18,22")
     assert (first["lday_db"], first["lden_db"], second["date"]) == (None, None, "2024-05-29")

@@ -46,7 +46,9 @@ def pcm(samples):
     return np.round(32767 * samples).astype("<i2")
 
 
-@pytest.mark.parametrize(("kind", "rate"), [("wav", 44100), ("wav", 48000), ("flac", 44100), ("ogg", 44100), ("raw", 44100), ("open", 44100)])
+@pytest.mark.parametrize(
+    ("kind", "rate"), [("wav", 44100), ("wav", 48000), ("flac", 44100), ("ogg", 44100), ("raw", 44100), ("open", 44100)]
+)
 def test_a_pipe_in_random_pieces_scores_as_the_file_does(calibrated, scenes, tmp_path, kind, rate):
     samples = pcm(np.stack([scene(scenes, "park", 7.7), scene(scenes, "street", 7.7)], 1))
     name = tmp_path / f"a.{kind if kind in ('flac', 'ogg') else 'wav'}"
@@ -55,7 +57,9 @@ def test_a_pipe_in_random_pieces_scores_as_the_file_does(calibrated, scenes, tmp
     if kind == "raw":
         content, options = samples.tobytes(), [*RAW, "--channels=2"]
     if kind == "open":  # as arecord writes it
-        content = content[:4] + struct.pack("<I", 0x80000024) + content[8:40] + struct.pack("<I", 0x80000000) + content[44:]
+        content = (
+            content[:4] + struct.pack("<I", 0x80000024) + content[8:40] + struct.pack("<I", 0x80000000) + content[44:]
+        )
     expected = run_lines("scan", calibrated, path, "--format=windows")
     for piped, row in zip(in_pieces(calibrated, content, "--format=windows", *options), expected, strict=True):
         assert (piped["start_s"], piped["end_s"]) == (row["start_s"], row["end_s"])

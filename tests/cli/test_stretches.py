@@ -14,7 +14,10 @@ RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\t
 @pytest.fixture
 def days(scenes, tmp_path):
     for day in range(4):
-        parts = [np.roll(scene(scenes, label, 48), 500000 * day)[: round(44100 * (end - start))] for start, end, label in STRETCHES]
+        parts = [
+            np.roll(scene(scenes, label, 48), 500000 * day)[: round(44100 * (end - start))]
+            for start, end, label in STRETCHES
+        ]
         write_audio(tmp_path / f"days/day{day}.wav", np.concatenate(parts))
     return tmp_path / "days"
 
@@ -26,22 +29,54 @@ def answers(model, data, tmp_path, *options):
 
 TRACKS = {
     "audacity": ("day0.txt", "0.000000\t6.500000\tpark\n6.500000\t12.000000\tstreet\n12.000000\t13.000000\tpark\n"),
-    "audacity-windows": ("day0.wav.txt", "\ufeff6,5\t12\tStreet \r\n\\\t100\t2000\r\n\r\n0\t6,5\t\"park\"\r\n12\t13\tpark\r\n"),
-    "audacity-notes": ("day0.txt", "0\t6.5\tpark\n3\t3\ta dog\n6.5\t12\tstreet\n7\t9\tcar?\n7\t8\n8\t9\tsilence\n12\t13\tpark"),
-    "raven": ("day0.Table.1.selections.txt", RAVEN + "".join(
-        f"{i}\t{view} 1\t1\t{start}\t{end}\t0\t8000\t{label}\r\n" for i, (start, end, label) in enumerate(STRETCHES) for view in ("Waveform", "Spectrogram"))),
-    "raven-files": ("survey.txt", "Selection\tBegin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset (s)\tClass\n" + "".join(
-        f"{i}\t{start + 100}\t{end + 100}\tC:\\Survey\\day0.wav\t{start}\t{label}\n" for i, (start, end, label) in enumerate(STRETCHES))),
-    "table": ("list.csv", "file,start_s,end_s,label\nday0.wav,12,13,park\nday0.wav,0,6.5,park\nday0.wav,6.5,12,street\n"),
-    "table-excel": ("list.csv", "File;Start time;End time;Label\nday0.wav;0:00:00;0:00:06,5;park\nday0.wav;0:06,5;0:12;street\nday0.wav;12;13;park"),
+    "audacity-windows": (
+        "day0.wav.txt",
+        '\ufeff6,5\t12\tStreet \r\n\\\t100\t2000\r\n\r\n0\t6,5\t"park"\r\n12\t13\tpark\r\n',
+    ),
+    "audacity-notes": (
+        "day0.txt",
+        "0\t6.5\tpark\n3\t3\ta dog\n6.5\t12\tstreet\n7\t9\tcar?\n7\t8\n8\t9\tsilence\n12\t13\tpark",
+    ),
+    "raven": (
+        "day0.Table.1.selections.txt",
+        RAVEN
+        + "".join(
+            f"{i}\t{view} 1\t1\t{start}\t{end}\t0\t8000\t{label}\r\n"
+            for i, (start, end, label) in enumerate(STRETCHES)
+            for view in ("Waveform", "Spectrogram")
+        ),
+    ),
+    "raven-files": (
+        "survey.txt",
+        "Selection\tBegin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset (s)\tClass\n"
+        + "".join(
+            f"{i}\t{start + 100}\t{end + 100}\tC:\\Survey\\day0.wav\t{start}\t{label}\n"
+            for i, (start, end, label) in enumerate(STRETCHES)
+        ),
+    ),
+    "table": (
+        "list.csv",
+        "file,start_s,end_s,label\nday0.wav,12,13,park\nday0.wav,0,6.5,park\nday0.wav,6.5,12,street\n",
+    ),
+    "table-excel": (
+        "list.csv",
+        "File;Start time;End time;Label\nday0.wav;0:00:00;0:00:06,5;park\nday0.wav;0:06,5;0:12;street\nday0.wav;12;13;park",
+    ),
 }
 
 
 @pytest.mark.parametrize("kind", TRACKS)
 def test_each_form_scores_as_the_cut_clips_do(model, days, tmp_path, kind):
     samples = soundfile.read(days / "day0.wav")[0]
-    cuts = [{"file": write_audio(tmp_path / f"{start}.wav", samples[round(44100 * start) : 44100 * int(end) + round(44100 * (end % 1))]), "label": label}
-            for start, end, label in STRETCHES]
+    cuts = [
+        {
+            "file": write_audio(
+                tmp_path / f"{start}.wav", samples[round(44100 * start) : 44100 * int(end) + round(44100 * (end % 1))]
+            ),
+            "label": label,
+        }
+        for start, end, label in STRETCHES
+    ]
     expected = answers(model, write_rows(tmp_path / "cuts.csv", cuts), tmp_path)
     name, text = TRACKS[kind]
     (days / name).write_text(text, newline="")
@@ -51,9 +86,22 @@ def test_each_form_scores_as_the_cut_clips_do(model, days, tmp_path, kind):
     assert run_json("score", days / name, tmp_path / "scores/predictions.tsv")["clips"] == 3
 
 
+def test_tracks_in_what_could_be_class_folders_are_asked_about(days):
+    for day in range(4):
+        (days / f"site{day % 2}").mkdir(exist_ok=True)
+        (days / f"day{day}.wav").rename(days / f"site{day % 2}/day{day}.wav")
+    (days / "site0/day0.txt").write_text(TRACKS["audacity"][1])
+    assert "tracks for 1 of its 4 recordings" in error("inspect", days)
+    assert run_json("inspect", days, "--audio", days)["clips"] == 3
+    assert run_json("inspect", days, "--start-column=none")["clips"] == 4
+
+
 def test_scan_correct_and_train_again(model, days, tmp_path):
     run("scan", model, days, "-o", tmp_path / "out")
-    forms = [[tmp_path / "out/segments.csv"], *([tmp_path / "out" / kind, "--audio", days] for kind in ("audacity", "raven"))]
+    forms = [
+        [tmp_path / "out/segments.csv"],
+        *([tmp_path / "out" / kind, "--audio", days] for kind in ("audacity", "raven")),
+    ]
     for form in forms:
         assert run_json("inspect", *form)["groups"] == 4
     assert "only one of them can be the corrected one" in error("inspect", tmp_path / "out", "--audio", days)
@@ -64,18 +112,23 @@ def test_scan_correct_and_train_again(model, days, tmp_path):
     assert [fold["clips"] for fold in result["folds"]] == [3] * 4
     assert result["confusion"]["labels"] == ["park-corrected", "street-corrected"]
     assert result["accuracy"] > 0.8
-    assert len({row["filename"][:4] for row in read_rows(tmp_path / "again/fold1-seed1.model.predictions.tsv", "\t")}) == 1
+    assert (
+        len({row["filename"][:4] for row in read_rows(tmp_path / "again/fold1-seed1.model.predictions.tsv", "\t")}) == 1
+    )
 
 
-@pytest.mark.parametrize(("name", "content", "cause"), [
-    ("day0.txt", b"0\t5\tpark\n5\tsoon\tstreet\n", "line 2: 'soon' is not a time"),
-    ("day0.txt", b"0\t5\tpark\n9\t6\tstreet\n", "before its start"),
-    ("day0.txt", b"0\t5\tpark\n0\t5\tstreet\n", "another label"),
-    ("day0.txt", b"0\t5\tpark\n5\t99\tstreet\n", "lasts 13.000 s"),
-    ("day0.txt", "0\t5\tpark\n".encode("utf-16"), "UTF-"),
-    ("Labels 1.txt", b"0\t5\tpark\n", "name a track after its recording"),
-    ("day0.txt", b"Begin Time (s)\tEnd Time (s)\tNotes\n0\t5\tpark\n", "name one Annotation"),
-])
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("day0.txt", b"0\t5\tpark\n5\tsoon\tstreet\n", "line 2: 'soon' is not a time"),
+        ("day0.txt", b"0\t5\tpark\n9\t6\tstreet\n", "before its start"),
+        ("day0.txt", b"0\t5\tpark\n0\t5\tstreet\n", "another label"),
+        ("day0.txt", b"0\t5\tpark\n5\t99\tstreet\n", "lasts 13.000 s"),
+        ("day0.txt", "0\t5\tpark\n".encode("utf-16"), "UTF-"),
+        ("Labels 1.txt", b"0\t5\tpark\n", "name a track after its recording"),
+        ("day0.txt", b"Begin Time (s)\tEnd Time (s)\tNotes\n0\t5\tpark\n", "name one Annotation"),
+    ],
+)
 def test_a_bad_track_is_named_with_the_cause(days, tmp_path, name, content, cause):
     (days / name).write_bytes(content)
     assert cause in error("train", days, "-o", tmp_path / "m", *QUICK, "--steps=1")

@@ -39,7 +39,10 @@ def test_a_users_study_is_its_cross_validations_and_resumes(scenes, tmp_path):
 
     losses = []
     for fold in (1, 2):
-        parts = [read_rows(tmp_path / f"out/{name}-plain/fold{fold}-seed1.model.predictions.tsv", "\t") for name in ("narrow-1", "wide")]
+        parts = [
+            read_rows(tmp_path / f"out/{name}-plain/fold{fold}-seed1.model.predictions.tsv", "\t")
+            for name in ("narrow-1", "wide")
+        ]
         truths = [[float(row[row["filename"][6:].split("-")[0]]) for row in part] for part in parts]
         losses.append(-np.log(np.mean(truths, 0)).mean())
     assert cells[4]["log_loss"] == pytest.approx(np.mean(losses), abs=1e-4)
@@ -47,7 +50,9 @@ def test_a_users_study_is_its_cross_validations_and_resumes(scenes, tmp_path):
     (tmp_path / "out/wide-noisy/fold2-seed1.model").unlink()
     again = run("study", tmp_path / "study.toml", *shared, "-o", tmp_path / "out")
     assert again.stderr.count("is already trained") == 7
-    assert [float(row["accuracy"]) for row in read_rows(tmp_path / "out/study.csv")] == [cell["accuracy"] for cell in cells]
+    assert [float(row["accuracy"]) for row in read_rows(tmp_path / "out/study.csv")] == [
+        cell["accuracy"] for cell in cells
+    ]
     assert len(read_rows(tmp_path / "out/classes.csv")) == 6 * 3
     assert "| narrow \\| =1 | " in (tmp_path / "out/study.md").read_text()
     dom = page_in_browser(tmp_path / "out/report.html")
@@ -56,25 +61,39 @@ def test_a_users_study_is_its_cross_validations_and_resumes(scenes, tmp_path):
 
 
 def test_the_papers_studies_have_their_rows(scenes, tmp_path):
-    few = write_rows(tmp_path / "few.csv", [row for row in listed(scenes) if re.search("(park|street)-[12]-1", row["filename"])])
+    few = write_rows(
+        tmp_path / "few.csv", [row for row in listed(scenes) if re.search("(park|street)-[12]-1", row["filename"])]
+    )
     shared = [few, "--folds=2", "--steps=1", "--batch-size=2", "--device=cpu"]
-    plain = settings("training.schedule=cosine", "training.validation=0", "network.width=4", "front_end.segments=2", "augment.pool_gb=0.01")
+    plain = settings(
+        "training.schedule=cosine",
+        "training.validation=0",
+        "network.width=4",
+        "front_end.segments=2",
+        "augment.pool_gb=0.01",
+    )
     cells = run_json("study", "multires", *shared, *plain, "-o", tmp_path / "a")["cells"]
     assert [cell["column"] for cell in cells] == ["raw", "augmented"] * 8
     assert cells[10]["parameters"] == 5 * cells[0]["parameters"]
     assert "n_fft = [8192]" in (tmp_path / "a/8192-raw/fold1-seed1.model.recipe.toml").read_text()
-    sizes = [cell["parameters"] for cell in run_json("study", "dcnn-bi", *shared, "--set=network.width=8", "-o", tmp_path / "b")["cells"]]
+    sizes = [
+        cell["parameters"]
+        for cell in run_json("study", "dcnn-bi", *shared, "--set=network.width=8", "-o", tmp_path / "b")["cells"]
+    ]
     assert sizes[4] < sizes[0] < sizes[1] < sizes[2] < sizes[3]
     assert sizes[6] == pytest.approx(sizes[3], rel=0.08)
 
 
-@pytest.mark.parametrize(("text", "cause"), [
-    ("title = 'x'", "[[row]]"),
-    ("[[row]]\nname = 'a'\nnetwork.widht = 3", "did you mean 'network.width'"),
-    ("[[row]]\nname = 'a'\n[[row]]\nname = 'A!'", "share the folder"),
-    ("[[row]]\nname = 'first'\n[[row]]\nname = 'b'\naverage = ['frist']", "did you mean 'first'"),
-    ("[[row]]\nname = 'a'\n[[row]]\nname = 'b'\nfront_end.n_mels = 2", "the cell b"),
-])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("title = 'x'", "[[row]]"),
+        ("[[row]]\nname = 'a'\nnetwork.widht = 3", "did you mean 'network.width'"),
+        ("[[row]]\nname = 'a'\n[[row]]\nname = 'A!'", "share the folder"),
+        ("[[row]]\nname = 'first'\n[[row]]\nname = 'b'\naverage = ['frist']", "did you mean 'first'"),
+        ("[[row]]\nname = 'a'\n[[row]]\nname = 'b'\nfront_end.n_mels = 2", "the cell b"),
+    ],
+)
 def test_a_bad_study_is_refused_before_training(scenes, tmp_path, text, cause):
     (tmp_path / "study.toml").write_text(text)
     assert cause in error("study", tmp_path / "study.toml", scenes, "-o", tmp_path / "out")

@@ -27,7 +27,17 @@ from program import (
 WAVEFORM = settings(
     "augment.split_shuffle=true", "augment.place_remix=true", "augment.pitch_shift=0.1", "augment.time_stretch=0.1"
 )
-FEATURE = ["gain_db=6", "roll_s=0.05", "mask_mels=8", "mask_frames=2", "mix_style=1", "mixup_alpha=0.4", "noise=0.1", "equaliser_db=3", "shift_mels=2"]
+FEATURE = [
+    "gain_db=6",
+    "roll_s=0.05",
+    "mask_mels=8",
+    "mask_frames=2",
+    "mix_style=1",
+    "mixup_alpha=0.4",
+    "noise=0.1",
+    "equaliser_db=3",
+    "shift_mels=2",
+]
 PLATEAU = settings("training.validation=0.25", "training.schedule=plateau", "training.plateau_patience=1")
 SMALL = {
     "multires": ["front_end.n_fft=256,512,1024", "network.width=4", "network.resolution_dropout=1"],

@@ -23,12 +23,16 @@ def test_a_folder_is_an_ensemble_wherever_a_model_is(folds, scenes, clip, tmp_pa
         (window,) = run_lines("scan", ensemble, clip, "--format=windows")
         assert list(window["probabilities"].values()) == pytest.approx(np.mean(each, 0)[0], abs=1e-6)
         assert "flatter" in run_json("evaluate", ensemble, scenes, "--fold=1")["warnings"][0]
-        assert run_json("info", ensemble)["parameters"] == 4 * run_json("info", folds / "fold1-seed1.model")["parameters"]
+        assert (
+            run_json("info", ensemble)["parameters"] == 4 * run_json("info", folds / "fold1-seed1.model")["parameters"]
+        )
 
 
 def test_fine_tuning_keeps_the_layers_and_the_known_classes(calibrated, scenes, tmp_path):
     renamed = {"park": "garden", "street": "street"}
-    rows = [row | {"scene_label": renamed[row["scene_label"]]} for row in listed(scenes) if row["scene_label"] in renamed]
+    rows = [
+        row | {"scene_label": renamed[row["scene_label"]]} for row in listed(scenes) if row["scene_label"] in renamed
+    ]
     arguments = ["train", write_rows(tmp_path / "new.csv", rows), "--from", calibrated, "--device=cpu"]
     run(*arguments, "-o", tmp_path / "start", "--steps=1", "--learning-rate=1e-12")
     old, new, labels = load_file(calibrated), load_file(tmp_path / "start"), run_json("info", calibrated)["labels"]
@@ -46,7 +50,9 @@ def test_fine_tuning_keeps_the_layers_and_the_known_classes(calibrated, scenes, 
 def test_a_student_learns_from_a_teacher_against_wrong_labels(model, scenes, tmp_path):
     rows = listed(scenes)
     wrong = np.random.default_rng(1).permutation([row["scene_label"] for row in rows])
-    data = write_rows(tmp_path / "wrong.csv", [row | {"scene_label": label} for row, label in zip(rows, wrong, strict=True)])
+    data = write_rows(
+        tmp_path / "wrong.csv", [row | {"scene_label": label} for row, label in zip(rows, wrong, strict=True)]
+    )
     table = tmp_path / "answers.csv"
     table.write_text(run("predict", model, scenes, "--format=csv").stdout)
     arguments = ["train", data, *QUICK, "--steps=300", "--set=training.teacher_share=1"]

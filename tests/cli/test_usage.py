@@ -4,7 +4,21 @@ import soundfile
 
 from program import error, run, run_json, run_lines, settings, write_audio
 
-COMMANDS = ["train", "crossval", "study", "predict", "scan", "export", "evaluate", "score", "inspect", "info", "features", "augment", "synth"]
+COMMANDS = [
+    "train",
+    "crossval",
+    "study",
+    "predict",
+    "scan",
+    "export",
+    "evaluate",
+    "score",
+    "inspect",
+    "info",
+    "features",
+    "augment",
+    "synth",
+]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

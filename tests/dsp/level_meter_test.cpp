@@ -9,19 +9,22 @@ namespace {
 double a_weight_db(double hz) {
   const double f2 = hz * hz;
   return 2 + 20 * std::log10(12194.0 * 12194 * f2 * f2 /
-                             ((f2 + 20.6 * 20.6) * std::sqrt((f2 + 107.7 * 107.7) * (f2 + 737.9 * 737.9)) * (f2 + 12194.0 * 12194)));
+                             ((f2 + 20.6 * 20.6) * std::sqrt((f2 + 107.7 * 107.7) * (f2 + 737.9 * 737.9)) *
+                              (f2 + 12194.0 * 12194)));
 }
 
 std::deque<Tick> ticks_of(std::span<const float> samples, Index rate, Index piece = 1 << 30) {
   LevelMeter meter(rate);
-  for (Index at = 0; at < std::ssize(samples); at += piece) meter.push(samples.subspan(at, std::min(piece, std::ssize(samples) - at)));
+  for (Index at = 0; at < std::ssize(samples); at += piece)
+    meter.push(samples.subspan(at, std::min(piece, std::ssize(samples) - at)));
   meter.finish();
   return meter.ticks();
 }
 
 TEST(LevelMeter, FollowsTheACurveAtEveryRate) {
   for (const Index rate : {8000, 16000, 22050, 32000, 44100, 48000, 96000, 192000, 384000}) {
-    for (const double hz : {20, 32, 63, 125, 250, 500, 1000, 2000, 3150, 5000, 6300, 8000, 10000, 12500, 16000, 19000}) {
+    for (const double hz :
+         {20, 32, 63, 125, 250, 500, 1000, 2000, 3150, 5000, 6300, 8000, 10000, 12500, 16000, 19000}) {
       if (hz > 0.45 * static_cast<double>(rate)) continue;
       const std::deque<Tick> ticks = ticks_of(tone(hz, static_cast<double>(rate), 3 * rate / 2), rate);
       double power = 0;
@@ -57,7 +60,8 @@ TEST(LevelMeter, CountsFlatTopsButNotFullScalePeaks) {
   EXPECT_EQ(ticks_of(samples, 48000)[0].clipped, 0);
   for (float& sample : samples) sample = std::clamp(2.1F * sample, -1.0F, 1.0F);
   for (const Index piece : {1, 2400}) {
-    EXPECT_EQ(ticks_of(samples, 48000, piece)[0].clipped, std::ranges::count_if(samples, [](float x) { return std::abs(x) == 1; }));
+    EXPECT_EQ(ticks_of(samples, 48000, piece)[0].clipped,
+              std::ranges::count_if(samples, [](float x) { return std::abs(x) == 1; }));
   }
 }
 

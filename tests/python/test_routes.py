@@ -29,7 +29,9 @@ def data(tmp_path_factory):
         rows = [line.split("\t") for line in Path(real, "tut2017-mini/meta.txt").read_text().splitlines()]
         for label in ("bus", "park", "office"):
             for name in [row[0] for row in rows if row[1] == label][::9][:2]:
-                write_audio(folder / label / f"{Path(name).stem}.wav", *soundfile.read(Path(real, "tut2017-mini", name)))
+                write_audio(
+                    folder / label / f"{Path(name).stem}.wav", *soundfile.read(Path(real, "tut2017-mini", name))
+                )
     else:
         run("synth", folder, "--classes=3", "--locations=2", "--clips=1")
     return folder
@@ -60,7 +62,9 @@ def values(predictions):
 
 
 def example(name, model, samples, rate):
-    output = subprocess.run([EXAMPLES / name, model, str(rate)], input=samples.tobytes(), capture_output=True, check=True)
+    output = subprocess.run(
+        [EXAMPLES / name, model, str(rate)], input=samples.tobytes(), capture_output=True, check=True
+    )
     return output.stdout.decode().splitlines()
 
 
@@ -130,5 +134,7 @@ def test_the_examples_run(calibrated, clip, tmp_path):
     run("export", calibrated, "-o", tmp_path / "model.onnx")
     environment = os.environ | {"PYTHONPATH": str(Path(soundmark.__file__).parents[1])}
     for script, model in {"classify.py": calibrated, "onnx_runtime.py": tmp_path / "model.onnx"}.items():
-        output = subprocess.check_output([sys.executable, ROOT / "examples" / script, model, clip], env=environment, text=True)
+        output = subprocess.check_output(
+            [sys.executable, ROOT / "examples" / script, model, clip], env=environment, text=True
+        )
         assert output.startswith(label)

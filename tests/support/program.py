@@ -27,7 +27,11 @@ QUICK = ["--recipe=dcase2017-mlp", "--batch-size=32", "--device=cpu"]
 QUICK += settings("front_end.window_s=2", "training.crops=10")
 
 
-TINY_DEFAULT = ["--device=cpu", "--batch-size=16", *settings("network.width=8", "front_end.n_mels=32", "training.networks=2")]
+TINY_DEFAULT = [
+    "--device=cpu",
+    "--batch-size=16",
+    *settings("network.width=8", "front_end.n_mels=32", "training.networks=2"),
+]
 
 
 def command(*arguments):

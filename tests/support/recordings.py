@@ -56,7 +56,9 @@ def sparse_wav(path, seconds, rate, declared=None):
     declared = size % 2**32 if declared is None else declared
     header = b"WAVE" + chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, rate, 2 * rate, 2, 16))
     with path.open("wb") as file:
-        file.write(b"RIFF" + struct.pack("<I", (declared + 36) % 2**32) + header + b"data" + struct.pack("<I", declared) + ends)
+        file.write(
+            b"RIFF" + struct.pack("<I", (declared + 36) % 2**32) + header + b"data" + struct.pack("<I", declared) + ends
+        )
         file.seek(44 + size - len(ends))
         file.write(ends)
     return path

@@ -15,7 +15,8 @@ Evidence random_evidence(Index steps, Index classes, Random& random) {
 
 double worth(const Evidence& evidence, const std::vector<Index>& path, double cost) {
   double total = 0;
-  for (size_t t = 0; t < evidence.size(); ++t) total += evidence[t][path.at(t)] - (t > 0 && path[t] != path[t - 1] ? cost : 0);
+  for (size_t t = 0; t < evidence.size(); ++t)
+    total += evidence[t][path.at(t)] - (t > 0 && path[t] != path[t - 1] ? cost : 0);
   return total;
 }
 

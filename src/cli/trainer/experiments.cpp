@@ -44,7 +44,9 @@ std::vector<Experiment> plan_experiments(const TrainingRequest& request, const s
       const Job job{.recipe = recipe,
                     .clips = fold.train,
                     .test = fold.test,
-                    .output = request.every_fold ? output / fmt::format("fold{}-seed{}.model", fold.number, recipe.training.seed) : output,
+                    .output = request.every_fold
+                                  ? output / fmt::format("fold{}-seed{}.model", fold.number, recipe.training.seed)
+                                  : output,
                     .cache = request.cache.empty() ? default_cache_folder() : Path(request.cache),
                     .from = request.from,
                     .teachers = {request.teachers.begin(), request.teachers.end()},

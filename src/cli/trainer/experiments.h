@@ -36,7 +36,7 @@ Timing train_all(const TrainingRequest& request, const Dataset& dataset, const s
 void test_experiment(const Experiment& experiment, Trials& trials, Context& context);
 
 /// Trains, leaves the team, and on its leader scores and reports.
-ExitStatus run_study(const TrainingRequest& request, const Study& study, const Dataset& dataset, const std::vector<Fold>& folds,
-                     const Team& team, Context& context);
+ExitStatus run_study(const TrainingRequest& request, const Study& study, const Dataset& dataset,
+                     const std::vector<Fold>& folds, const Team& team, Context& context);
 
 }  // namespace soundmark

@@ -15,13 +15,15 @@ namespace {
 /// The experiments of each cell, row by row. An average has none.
 using Grid = std::vector<std::vector<Experiment>>;
 
-Grid plan_grid(const TrainingRequest& request, const Study& study, const Dataset& dataset, const std::vector<Fold>& folds) {
+Grid plan_grid(const TrainingRequest& request, const Study& study, const Dataset& dataset,
+               const std::vector<Fold>& folds) {
   Grid grid;
   for (Index row = 0; row < std::ssize(study.rows); ++row) {
     for (Index column = 0; column < std::ssize(study.columns); ++column) {
       std::vector<Recipe> recipes;
       for (const Recipe& start : request.recipes) {
-        if (study.rows[row].average.empty()) recipes.push_back(study.recipe(start, row, column, std::ssize(dataset.labels)));
+        if (study.rows[row].average.empty())
+          recipes.push_back(study.recipe(start, row, column, std::ssize(dataset.labels)));
       }
       grid.push_back(plan_experiments(request, recipes, folds, Path(request.output) / study.folder(row, column)));
     }
@@ -29,7 +31,9 @@ Grid plan_grid(const TrainingRequest& request, const Study& study, const Dataset
   return grid;
 }
 
-Index parameters_of(const Experiment& experiment) { return load_models(experiment.job.output)[0].graph.cost().parameters; }
+Index parameters_of(const Experiment& experiment) {
+  return load_models(experiment.job.output)[0].graph.cost().parameters;
+}
 
 void test_trained(const std::vector<Experiment>& experiments, StudyCell& cell, Trials& trials, Context& context) {
   for (const Experiment& experiment : experiments) {
@@ -63,8 +67,8 @@ void write_results(const StudyResults& results, const Path& folder) {
 
 }  // namespace
 
-ExitStatus run_study(const TrainingRequest& request, const Study& study, const Dataset& dataset, const std::vector<Fold>& folds,
-                     const Team& team, Context& context) {
+ExitStatus run_study(const TrainingRequest& request, const Study& study, const Dataset& dataset,
+                     const std::vector<Fold>& folds, const Team& team, Context& context) {
   const Grid grid = plan_grid(request, study, dataset, folds);
   std::vector<Experiment> all;
   for (const std::vector<Experiment>& cell : grid) all.insert(all.end(), cell.begin(), cell.end());

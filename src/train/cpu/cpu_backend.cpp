@@ -156,8 +156,8 @@ class CpuBackend : public Backend {
     const at::Tensor matrix = weight.detach();
     const at::Tensor out = tuned_product(matrix, in.t()).t().contiguous().add_(bias.detach());
     return with_gradient(out, {x, weight, bias}, [=, to_input = x.requires_grad()](const at::Tensor& gradient) {
-      return std::vector<at::Tensor>{to_input ? tuned_product(gradient, matrix) : at::Tensor(), tuned_product(gradient.t(), in),
-                                     gradient.sum(0)};
+      return std::vector<at::Tensor>{to_input ? tuned_product(gradient, matrix) : at::Tensor(),
+                                     tuned_product(gradient.t(), in), gradient.sum(0)};
     });
   }
 
