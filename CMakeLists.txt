@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(cmake/wheel_environment.cmake)
+endif()
 project(soundmark VERSION 0.2.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)

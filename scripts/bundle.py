@@ -70,7 +70,7 @@ class Bundle:
             copy = self.folder / renamed.get(name, name)
             shutil.copy(path, copy)
             if name.startswith("libstdc++"):
-                subprocess.run([self.environment / "bin/strip", "--strip-unneeded", copy], check=True)
+                subprocess.run([self.environment / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", copy], check=True)
             if name in renamed:
                 self.patch(copy, "--set-soname", copy.name)
             self.relink(copy, renamed)
