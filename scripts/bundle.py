@@ -21,22 +21,23 @@ class Bundle:
         self.environment, self.prefix = environment.resolve(), prefix
         self.folder = prefix / "lib/soundmark"
 
-    def needs(self, file: Path) -> dict[str, Path]:
-        """The environment's libraries that `file` loads, directly or not, by the names that they are asked for by."""
+    def needs(self, file: Path) -> dict[Path, str]:
+        """The environment's libraries that `file` loads, directly or not, with the name that it asks for."""
         listing = subprocess.check_output(
             ["ldd", file], text=True, env={**os.environ, "LD_LIBRARY_PATH": f"{self.environment}/lib"}
         )
-        found = {name: Path(path).resolve() for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing)}
-        return {name: path for name, path in found.items() if path.is_relative_to(self.environment)}
+        found = {Path(path).resolve(): name for name, path in re.findall(r"(\S+) => (/.*) \(0x", listing)}
+        return {path: name for path, name in found.items() if path.is_relative_to(self.environment)}
 
     def patch(self, file: Path, *options: str) -> str:
         return subprocess.check_output([self.environment / "bin/patchelf", *options, file], text=True)
 
-    def relink(self, file: Path, renamed: dict[str, str]) -> None:
-        """Makes `file` look for its libraries in the bundle, ahead of LD_LIBRARY_PATH."""
-        for name in self.patch(file, "--print-needed").split():
-            if name in renamed:
-                self.patch(file, "--replace-needed", name, renamed[name])
+    def relink(self, file: Path, names: dict[Path, str]) -> None:
+        """Makes `file` look for its libraries in the bundle, ahead of LD_LIBRARY_PATH. One may have had several names."""
+        for needed in self.patch(file, "--print-needed").split():
+            name = names.get((self.environment / "lib" / needed).resolve(), needed)
+            if name != needed:
+                self.patch(file, "--replace-needed", needed, name)
         self.patch(file, "--force-rpath", "--set-rpath", f"$ORIGIN/{os.path.relpath(self.folder, file.parent)}")
 
     def copy_licences(self, libraries: set[Path]) -> None:
@@ -54,29 +55,27 @@ class Bundle:
         (folder / "README.txt").write_text("\n".join(lines) + "\n")
 
     def make(self, files: list[Path]) -> None:
-        libraries: dict[str, Path] = {}
-        renamed = {}
+        names: dict[Path, str] = {}
         for file in files:
-            needed = self.needs(file)
-            libraries |= needed
             # A process has one library of each name, and Python's may already hold another libstdc++ or FFmpeg.
             if file.name.startswith("_native"):
-                renamed = {name: name.replace(".so", "-soundmark.so", 1) for name in needed}
-        if any(name.startswith("libmkl") for name in libraries):
-            libraries |= {path.name: path for form in MKL_KERNELS for path in (self.environment / "lib").glob(form)}
+                names |= {path: name.replace(".so", "-soundmark.so", 1) for path, name in self.needs(file).items()}
+            else:
+                names = self.needs(file) | names
+        if any(name.startswith("libmkl") for name in names.values()):
+            names |= {path: path.name for form in MKL_KERNELS for path in (self.environment / "lib").glob(form)}
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
-        for name, path in libraries.items():
-            copy = self.folder / renamed.get(name, name)
-            shutil.copy(path, copy)
+        for path, name in names.items():
+            copy = Path(shutil.copy(path, self.folder / name))
             if name.startswith("libstdc++"):
-                subprocess.run([self.environment / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", copy], check=True)
-            if name in renamed:
-                self.patch(copy, "--set-soname", copy.name)
-            self.relink(copy, renamed)
+                strip = self.environment / "bin/x86_64-conda-linux-gnu-strip"
+                subprocess.run([strip, "--strip-unneeded", copy], check=True)
+            self.patch(copy, "--set-soname", name)
+            self.relink(copy, names)
         for file in files:
-            self.relink(file, renamed)
-        self.copy_licences(set(libraries.values()))
+            self.relink(file, names)
+        self.copy_licences(set(names))
 
 
 def is_program(file: Path) -> bool:

@@ -37,6 +37,7 @@ class Augment : public Command {
     if (variants.empty())
       throw UsageError("the recipe {} makes no new signals; try --set augment.pitch_shift=0.1", recipe_.name);
     const std::vector<Path> paths = name_examples(variants);
+    context.console.outlast_reader();
 
     const auto write_example = [&](Index i) {
       Recording source(audio_[variants[i].clip], rate, channel_);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
@@ -56,10 +57,16 @@ void Console::error(std::string_view text) {
   say("error: ", text);
 }
 
+void Console::outlast_reader() {
+  std::signal(SIGPIPE, SIG_IGN);
+  outlasts_reader_ = true;
+}
+
 void Console::result(std::string_view text) {
   const std::scoped_lock lock(mutex_);
   if (isatty(STDOUT_FILENO) != 0) erase_bar();
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    if (errno == EPIPE && outlasts_reader_) return;
     throw Error("the results cannot be written: {}", std::generic_category().message(errno));
   }
 }

@@ -27,6 +27,9 @@ class Console : public Observer {
   /// Throws Error if standard output cannot take it.
   void result(std::string_view text);
 
+  /// Makes the work go on when the reader of standard output has gone, as `head` does, where it would else end at once.
+  void outlast_reader();
+
   /// Leaves out warnings too, for the ranks that would only repeat the first one's.
   void mute() { quiet_ = muted_ = true; }
 
@@ -40,6 +43,7 @@ class Console : public Observer {
 
   bool quiet_;
   bool muted_ = false;
+  bool outlasts_reader_ = false;
   std::mutex mutex_;
   std::vector<std::string> warnings_;
   std::unique_ptr<Bar> bar_;  ///< While one is on the screen.

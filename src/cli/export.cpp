@@ -46,6 +46,7 @@ class Export : public Command {
       throw UsageError("--input is for ONNX, and {} does not end in .onnx", output_);
     if (fold_ && data_.data.empty()) throw UsageError("--fold needs --data");
     refuse_taken(output_, overwrite_);
+    context.console.outlast_reader();
     std::vector<Model> models;
     for (const std::string& path : models_) std::ranges::move(load_models(path), std::back_inserter(models));
     const Ensemble original(models);

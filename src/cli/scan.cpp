@@ -120,6 +120,7 @@ class Scan : public Command {
     std::optional<ScanFolder> files;
     std::optional<TraceStore> traces;
     if (!output_.empty()) {
+      context.console.outlast_reader();
       files.emplace(folder, state, sources, facts_, overwrite_);
       traces.emplace(state / "traces", model_, settings_.analysis);
     }

@@ -146,13 +146,12 @@ std::vector<Fold> make_folds(const Dataset& dataset, const Selection& clips, Ind
   return folds;
 }
 
-Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed, Index turn) {
+Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed) {
   if (share == 0) return {0, clips};
   const std::vector<Bundle> bundles = bundle(dataset, clips, seed);
   const Index count = std::clamp<Index>(std::llround(1 / share), 2, 100);
   std::vector<Index> parts = deal(dataset, bundles, count);
-  const Index filled = std::min(count, std::ssize(bundles));
-  const Index chosen = (Random("validation", {seed}).below(filled) + turn) % filled;
+  const Index chosen = Random("validation", {seed}).below(std::min(count, std::ssize(bundles)));
   const std::set<Index> trained = distinct(dataset, fold_of(bundles, parts, chosen).train, &Clip::label);
   for (size_t i = 0; i < bundles.size(); ++i) {
     if (!std::ranges::includes(trained, distinct(dataset, bundles[i].clips, &Clip::label))) parts[i] = -1;

@@ -13,8 +13,8 @@ namespace soundmark {
 std::vector<Fold> make_folds(const Dataset& dataset, const Selection& clips, Index count, Index seed);
 
 /// Takes about `share` of `clips` for validation, by whole locations, as the `test` of a fold. No class loses its last
-/// location, so the result can be empty. Each `turn` takes other locations, until all have had theirs.
-Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed, Index turn = 0);
+/// location, so the result can be empty.
+Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Index seed);
 
 /// Sentences on what makes the folds' scores misleading: locations or audio on both sides, classes that a side lacks,
 /// and locations that are not known.

@@ -65,7 +65,7 @@ struct TrainingOptions {
     f.add("networks", &networks, {1, 32},
           "trained one after another, each for all the steps; their logits are averaged");
     f.add("calibration", &calibration, {0, 0.5},
-          "the share of locations that each network leaves out, to calibrate on");
+          "the share of locations that the last network leaves out, to calibrate on");
     f.add("teacher_share", &teacher_share, {0, 1},
           "with --teacher: the weight of its answers, against that of the labels");
     f.add("teacher_temperature", &teacher_temperature, {0.1, 100},

@@ -19,7 +19,7 @@ namespace soundmark {
 namespace {
 
 constexpr Index most_measured_clips = 101;
-constexpr Index most_calibration_clips = 1000;  ///< For each network.
+constexpr Index most_calibration_clips = 2000;
 constexpr Index most_calibration_windows = 12;  ///< For each clip.
 
 Selection spread_sample(const Selection& all, Index most) {
@@ -128,8 +128,10 @@ Index TrainingRun::class_of(Index clip) const {
   return std::ranges::lower_bound(blank_.labels, dataset_.labels[dataset_.clips[clip].label]) - blank_.labels.begin();
 }
 
+// Only one network goes without them. With a few hundred clips, leaving some out of each costs more than averaging gains.
 Fold TrainingRun::calibration_split(Index network) const {
-  return hold_out(dataset_, heard_, recipe_.training.calibration, recipe_.training.seed, network);
+  const TrainingOptions& training = recipe_.training;
+  return hold_out(dataset_, heard_, network + 1 == training.networks ? training.calibration : 0, training.seed);
 }
 
 Task TrainingRun::make_task(Index network) const {
@@ -188,9 +190,12 @@ void TrainingRun::train(const CheckpointOptions& checkpoints, Checkpoint& checkp
   }
 }
 
-void TrainingRun::score_held_out(const Model& network, Selection clips, std::vector<HeldOutClip>& scored) const {
+std::vector<HeldOutClip> TrainingRun::score_held_out(Tensors finished) const {
+  const Index last = recipe_.training.networks - 1;
+  Model network = blank_;
+  network.tensors.merge(take_prefixed(finished, copy_prefix(last, recipe_.training.networks)));
+  Selection clips = calibration_split(last).test;
   if (source_) std::erase_if(clips, [&](Index i) { return source_->trained_on.contains(dataset_.clips[i].content); });
-  if (clips.empty()) return;
   const Scorer scorer(Ensemble({network}), resources_.threads);
   const Index window = scorer.front_end().window_samples();
   const auto score = [&](ClipReader& reader, Index clip) {
@@ -202,10 +207,12 @@ void TrainingRun::score_held_out(const Model& network, Selection clips, std::vec
     }
     return own;
   };
+  std::vector<HeldOutClip> scored;
   const ClipPass pass{dataset_, scorer.front_end().sample_rate, job_.channel, resources_.threads};
   pass.in_order(spread_sample(clips, most_calibration_clips), score, [&](Index, HeldOutClip& clip) {
     if (!clip.windows.empty()) scored.push_back(std::move(clip));
   });
+  return scored;
 }
 
 Model TrainingRun::finish(const Checkpoint& checkpoint) const {
@@ -222,13 +229,7 @@ Model TrainingRun::finish(const Checkpoint& checkpoint) const {
   if (source_) model.trained_on.add(source_->trained_on);
   if (recipe_.training.calibration == 0) return model;
 
-  std::vector<HeldOutClip> held_out;
-  Tensors finished = checkpoint.finished;
-  for (Index network = 0; network < networks; ++network) {
-    Model own = blank_;
-    own.tensors.merge(take_prefixed(finished, copy_prefix(network, networks)));
-    score_held_out(own, calibration_split(network).test, held_out);
-  }
+  const std::vector<HeldOutClip> held_out = score_held_out(checkpoint.finished);
   if (held_out.empty()) {
     resources_.observer.warn(
         "the probabilities are not calibrated, and no answer will be marked uncertain: that needs a class with a "

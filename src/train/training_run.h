@@ -26,7 +26,7 @@ class TrainingRun {
   void stock_originals();
   Fold calibration_split(Index network) const;
   Task make_task(Index network) const;
-  void score_held_out(const Model& network, Selection clips, std::vector<HeldOutClip>& scored) const;
+  std::vector<HeldOutClip> score_held_out(Tensors finished) const;
   Index class_of(Index clip) const;
 
   const Dataset& dataset_;

@@ -119,13 +119,13 @@ def test_a_read_only_folder_is_named_before_any_work(model, scenes, tmp_path):
         assert "Training" not in result.stderr
 
 
-def test_a_closed_pipe_ends_a_scan_quietly(model, recordings):
-    with subprocess.Popen(
-        command("scan", model, recordings, "--format=windows", "--overlap=0.95", "--quiet"),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as process:
+@pytest.mark.parametrize("with_folder", [False, True])
+def test_a_closed_pipe_ends_a_scan_quietly_unless_it_has_files_to_write(model, recordings, tmp_path, with_folder):
+    arguments = ["scan", model, recordings, "--format=windows", "--overlap=0.95", "--quiet"]
+    arguments += ["-o", tmp_path / "out"] if with_folder else []
+    with subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
-    assert process.returncode == -signal.SIGPIPE
+    assert process.returncode == (0 if with_folder else -signal.SIGPIPE)
+    assert (tmp_path / "out/report.html").exists() == with_folder

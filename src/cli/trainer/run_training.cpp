@@ -56,6 +56,7 @@ ExitStatus run_training(const TrainingRequest& request, Context& context) {
   const Stopwatch watch;
   const Team team = Team::launched();
   if (!team.leads()) context.console.mute();
+  context.console.outlast_reader();
   std::optional<OutputLock> lock;
   if (request.every_fold && team.leads()) lock.emplace(Path(request.output) / "report.html");
   Dataset dataset = request.data.load(context);
