@@ -34,8 +34,10 @@ double log_loss(const std::vector<HeldOutClip>& clips, double temperature) {
 Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
   Calibration best;
   double least = HUGE_VAL;
-  for (int step = -36; step <= 36; ++step) {
-    const double temperature = std::exp2(step / 12.0);
+  // Twelve steps to a doubling. A handful of clips is too little evidence to go far from 1.
+  const Index reach = std::min<Index>(36, 3 * std::ssize(clips) / 2);
+  for (Index step = -reach; step <= reach; ++step) {
+    const double temperature = std::exp2(static_cast<double>(step) / 12);
     if (const double loss = log_loss(clips, temperature); loss < least) {
       least = loss;
       best.temperature = temperature;

@@ -1,7 +1,7 @@
 """Files of each format, which every later release must open. They were made from the audio in tests/stored/scenes by
 
 soundmark train scenes --recipe formatN.recipe.toml -o formatN.model --checkpoint-every 0
-soundmark export format2.model format1.model -o format2-ensemble.model --weights int8
+soundmark export format2.model format2.model -o format2-ensemble.model --weights int8
 
 and the checkpoints by killing such a run. Never make them again: add new ones for a new format.
 """

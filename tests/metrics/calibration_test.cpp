@@ -38,10 +38,11 @@ TEST(Calibration, UndoesADistortionAndKeepsItsPromise) {
 }
 
 TEST(Calibration, ClaimsNoCertaintyFromAFewRightAnswers) {
-  const Calibration fitted = fit_calibration(std::vector(8, HeldOutClip{0, {{0.7F, 0.3F}}}));
-  std::vector<float> shares = {0.7F, 0.3F};
+  const Calibration fitted = fit_calibration(std::vector(8, HeldOutClip{0, {{0.8F, 0.2F}}}));
+  std::vector<float> shares = {0.8F, 0.2F};
   temper(shares, fitted.temperature);
   EXPECT_NEAR(shares[0], 9.0 / 10, 0.01);
+  EXPECT_LT(fit_calibration({{1, {{0.8F, 0.2F}}}}).temperature, 1.1);
 }
 
 }  // namespace
