@@ -86,11 +86,15 @@ def timelines(data: Path, models: list[Path], costs: list[float], work: Path) ->
         for cost, own in sums.items():
             rows = run("scan", model, work / "joined.wav", "--switch-cost", cost, "-o", work / "scan")
             for (label, _), start, end in zip(scenes, edges, edges[1:], strict=False):
-                own[0] += sum(max(0, min(end, r["end_s"]) - max(start, r["start_s"])) for r in rows if r["label"] == label)
+                own[0] += sum(
+                    max(0, min(end, r["end_s"]) - max(start, r["start_s"])) for r in rows if r["label"] == label
+                )
             own[1] += len(rows)
             own[2] += [min(abs(row["start_s"] - edge) for row in rows) for edge in edges[1:-1]]
     for cost, (right_s, segments, errors) in sums.items():
-        print(f"| {cost:g} | {100 * right_s / total_s:.1f} | {segments} of {true_segments} | {np.median(errors):.2f} s |")
+        print(
+            f"| {cost:g} | {100 * right_s / total_s:.1f} | {segments} of {true_segments} | {np.median(errors):.2f} s |"
+        )
 
 
 def main() -> None:

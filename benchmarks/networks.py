@@ -174,7 +174,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
 
 
 def load_weights(network: nn.Module, path: Path, prefix: str = "") -> nn.Module:
-    """Gives `network` those of a model's weights that start with `prefix`. Layers are matched by the order in which they run."""
+    """Gives `network` those of a model's weights that start with `prefix`, in the order in which they run."""
     document, tensors = read_model(path)
     names = [node["name"] for node in document["graph"] if node["name"] + ".weight" in tensors]
     names = [name for name in names if name.startswith(prefix)]

@@ -33,7 +33,7 @@ class Bundle:
         return subprocess.check_output([self.environment / "bin/patchelf", *options, file], text=True)
 
     def relink(self, file: Path, names: dict[Path, str]) -> None:
-        """Makes `file` look for its libraries in the bundle, ahead of LD_LIBRARY_PATH. One may have had several names."""
+        """Makes `file` look for its libraries in the bundle, ahead of LD_LIBRARY_PATH, each by its one name there."""
         for needed in self.patch(file, "--print-needed").split():
             name = names.get((self.environment / "lib" / needed).resolve(), needed)
             if name != needed:

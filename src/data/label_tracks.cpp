@@ -23,38 +23,35 @@ Index column_named(const TableRow& header, std::initializer_list<std::string_vie
   return -1;
 }
 
-/// Audacity writes no quotes, so a label may hold any.
-std::vector<TableRow> tabbed_rows(std::string_view text) {
-  std::string lines(text);
-  if (text.find('\n') == std::string_view::npos) std::ranges::replace(lines, '\r', '\n');
-  std::vector<TableRow> rows;
-  Index number = 0;
-  for (const std::string_view line : split(lines, '\n')) {
-    ++number;
-    if (trim(line).empty()) continue;
-    rows.push_back({number});
-    for (const std::string_view cell : split(trim(line), '\t')) rows.back().cells.emplace_back(trim(cell));
-  }
-  return rows;
-}
+bool is_raven_header(const TableRow& row) { return column_named(row, {"Begin Time (s)"}) >= 0; }
 
-/// A spreadsheet puts quotes around a cell, and doubles those in it.
-std::string label_in(std::string_view cell) {
-  if (cell.size() < 2 || !cell.starts_with('"') || !cell.ends_with('"')) return std::string(unguarded(cell));
-  std::string label;
-  for (size_t i = 1; i + 1 < cell.size(); i += cell[i] == '"' && cell[i + 1] == '"' ? 2 : 1) label += cell[i];
-  return std::string(unguarded(trim(label)));
+/// From Raven's header, or from the first of Audacity's rows that has a time. Empty if the rows are neither.
+std::span<const TableRow> track_in(std::span<const TableRow> rows) {
+  const std::span<const TableRow> top = rows.first(std::min<size_t>(rows.size(), 20));
+  if (const auto header = std::ranges::find_if(top, is_raven_header); header != top.end())
+    return rows.subspan(header - top.begin());
+  const auto times = [](const TableRow& row) {
+    return (parse_seconds(row.cell(0)) ? 1 : 0) + (parse_seconds(row.cell(1)) ? 1 : 0);
+  };
+  const auto names_audio = [](const TableRow& row) {
+    return std::ranges::any_of(row.cells, [](const std::string& cell) { return has_audio_extension(cell); });
+  };
+  // Rows of one cell are titles. A header makes it some other table.
+  const auto first = std::ranges::find_if(top, [](const TableRow& row) { return row.cells.size() > 1; });
+  if (first == top.end() || times(*first) == 0 || names_audio(*first) || std::ranges::count(top, 2, times) == 0)
+    return {};
+  return rows.subspan(first - top.begin());
 }
 
 Stretch stretch_in(const TableRow& row, Index start, Index end) {
   return concerning(fmt::format("line {}", row.line), [&] { return parse_stretch(row.cell(start), row.cell(end)); });
 }
 
-std::vector<TrackRow> audacity_rows(const std::vector<TableRow>& rows) {
+std::vector<TrackRow> audacity_rows(std::span<const TableRow> rows) {
   std::vector<TrackRow> track;
   for (const TableRow& row : rows) {
     // A backslash starts the frequency range of the label above.
-    if (row.cell(0) != "\\") track.push_back({row.line, stretch_in(row, 0, 1), label_in(row.cell(2))});
+    if (row.cell(0) != "\\") track.push_back({row.line, stretch_in(row, 0, 1), std::string(row.cell(2))});
   }
   return track;
 }
@@ -75,7 +72,7 @@ std::vector<TrackRow> raven_rows(std::span<const TableRow> rows) {
     Stretch stretch = stretch_in(row, start, end);
     // A selection has a row for each view.
     if (selection >= 0 && !seen.emplace(row.cell(selection), stretch).second) continue;
-    const std::string path = label_in(row.cell(file));
+    const std::string path(row.cell(file));
     const std::string name = path.substr(path.find_last_of("/\\") + 1);
     // In a table over several files, times run on from one file to the next.
     if (offset >= 0) {
@@ -84,7 +81,7 @@ std::vector<TrackRow> raven_rows(std::span<const TableRow> rows) {
     } else if (!track.empty() && name != track[0].file) {
       throw InputError("line {}: a table over several files needs the column 'File Offset (s)'", row.line);
     }
-    track.push_back({row.line, stretch, label_in(row.cell(label)), name});
+    track.push_back({row.line, stretch, std::string(row.cell(label)), name});
   }
   return track;
 }
@@ -96,12 +93,9 @@ bool looks_like_track(const Path& path) {
   file.read(0, start.data(), std::ssize(start));
   // Without these, UTF-16 is recognised too, and can be refused by name.
   std::erase_if(start, [](char c) { return c == 0 || (c & 0x80) != 0; });
-  const std::vector<TableRow> rows = tabbed_rows(start);
-  if (rows.empty()) return false;
-  const bool lists_audio =
-      std::ranges::any_of(rows[0].cells, [](const std::string& cell) { return has_audio_extension(cell); });
-  return column_named(rows[0], {"Begin Time (s)"}) >= 0 ||
-         (parse_seconds(rows[0].cell(0)) && parse_seconds(rows[0].cell(1)) && !lists_audio);
+  // A quote that closes further on would be an error here.
+  std::erase(start, '"');
+  return !track_in(parse_table(start)).empty();
 }
 
 /// Finds the recording that a name means.
@@ -145,11 +139,11 @@ class Recordings {
 
 }  // namespace
 
-std::optional<std::vector<TrackRow>> parse_label_track(std::string_view text) {
-  const std::vector<TableRow> rows = tabbed_rows(text);
-  if (rows.empty()) return std::nullopt;
-  if (column_named(rows[0], {"Begin Time (s)"}) >= 0) return raven_rows(rows);
-  return parse_seconds(rows[0].cell(0)) ? std::optional(audacity_rows(rows)) : std::nullopt;
+std::vector<TrackRow> parse_label_track(std::string_view text) {
+  const std::vector<TableRow> all = parse_table(text);
+  const std::span<const TableRow> rows = track_in(all);
+  if (rows.empty()) throw InputError("it starts like a label track, but is none");
+  return is_raven_header(rows[0]) ? raven_rows(rows) : audacity_rows(rows);
 }
 
 std::optional<Dataset> load_label_tracks(const Path& data, const Path& audio, Observer& observer) {
@@ -168,7 +162,7 @@ std::optional<Dataset> load_label_tracks(const Path& data, const Path& audio, Ob
     const Path name = is_folder ? track.lexically_relative(folder) : track.filename();
     const std::string text = read_text(track, most_track_bytes);
     try {
-      for (const TrackRow& row : parse_label_track(text).value_or(std::vector<TrackRow>())) {
+      for (const TrackRow& row : parse_label_track(text)) {
         const std::string recording = recordings.find(row.file.empty() ? name : name.parent_path() / row.file);
         if (const Path& first = track_of.try_emplace(recording, name).first->second; first != name) {
           throw InputError("{} labels {} too, and only one of them can be the corrected one; give DATA that holds one",

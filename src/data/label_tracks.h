@@ -15,8 +15,8 @@ struct TrackRow {
   std::string file;  ///< The name of its recording, where the table gives one.
 };
 
-/// The rows of either kind of file, or nothing if `text` is neither. Throws InputError with the line.
-std::optional<std::vector<TrackRow>> parse_label_track(std::string_view text);
+/// The rows of either kind of file. Throws InputError with the line.
+std::vector<TrackRow> parse_label_track(std::string_view text);
 
 /// The stretches of one track, or of all in and below a folder; nothing if there are none. A track belongs to the
 /// recording that its name starts with, in `audio` or else beside it.

@@ -66,7 +66,8 @@ class Parser {
     const Index length = std::ranges::find_if(text_, is_end) - text_.begin();
     value += text_.substr(0, length);
     text_.remove_prefix(length);
-    return std::string(unguarded(trim(value)));
+    const std::string_view trimmed = trim(value);
+    return std::string(trimmed.substr(trimmed.starts_with('\'') && starts_formula(trimmed.substr(1)) ? 1 : 0));
   }
 
   std::string_view text_;
@@ -94,24 +95,24 @@ char find_separator(std::string_view text) {
 
 }  // namespace
 
-std::vector<TableRow> read_table(const Path& path) {
-  const std::string text = read_text(path, most_table_bytes);
+std::vector<TableRow> parse_table(std::string_view text) {
   Parser parser(text, find_separator(text));
   std::vector<TableRow> rows;
+  for (TableRow row; parser.next(row);) rows.push_back(row);
+  return rows;
+}
+
+std::vector<TableRow> read_table(const Path& path) {
+  const std::string text = read_text(path, most_table_bytes);
   try {
-    for (TableRow row; parser.next(row);) rows.push_back(row);
+    return parse_table(text);
   } catch (const InputError& error) {
     throw InputError("{} {}", path, error.what());
   }
-  return rows;
 }
 
 std::string guarded(const std::string& cell) {
   return starts_formula(trim(cell)) && !parse_number(cell) ? '\'' + cell : cell;
-}
-
-std::string_view unguarded(std::string_view cell) {
-  return cell.substr(cell.starts_with('\'') && starts_formula(cell.substr(1)) ? 1 : 0);
 }
 
 std::string table_line(std::span<const std::string> cells, char separator) {

@@ -23,10 +23,10 @@ struct TableRow {
 /// The rows of a UTF-8 file of values between tabs, semicolons or commas, with or without quotes. Empty rows are left
 /// out. Throws InputError with the line.
 std::vector<TableRow> read_table(const Path& path);
+std::vector<TableRow> parse_table(std::string_view text);
 
 /// Text that a spreadsheet would run as a formula gets an apostrophe in front, which reading takes off again.
 std::string guarded(const std::string& cell);
-std::string_view unguarded(std::string_view cell);
 
 /// One line of such a file, with its cells guarded.
 std::string table_line(std::span<const std::string> cells, char separator);

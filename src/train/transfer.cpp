@@ -57,6 +57,8 @@ Answers ask_table(const Path& path, const Dataset& dataset, const Job& job, cons
   Answers by_clip(dataset.clips.size());
   bool probabilities = true;
   for (const TableRow& row : list.rows) {
+    const Index clip = finder.find(list.name(row));
+    if (!std::ranges::binary_search(job.clips, clip)) continue;
     std::vector<double> answer;
     for (const Index column : columns) {
       const std::optional<double> value = parse_decimal(row.cell(column));
@@ -66,8 +68,6 @@ Answers ask_table(const Path& path, const Dataset& dataset, const Job& job, cons
       answer.push_back(*value);
     }
     probabilities &= std::ranges::min(answer) >= 0 && std::reduce(answer.begin(), answer.end()) < 1.02;
-    const Index clip = finder.find(list.name(row));
-    if (clip < 0) continue;
     if (!by_clip[clip].empty() && by_clip[clip] != answer) {
       throw InputError("{}: {} already has other logits", list.place(row), list.name(row));
     }

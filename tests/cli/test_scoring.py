@@ -1,13 +1,11 @@
 import json
 import re
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 from sklearn import metrics
 
-from program import page_in_browser, QUICK, error, listed, read_rows, run, run_json, write_rows
+from program import QUICK, error, listed, page_in_browser, read_rows, run, run_json, write_rows
 
 LABELS = ["bus", "café", "park"]
 

@@ -46,6 +46,7 @@ TRACKS = {
             for view in ("Waveform", "Spectrogram")
         ),
     ),
+    "audacity-excel": ("day0.txt", 'Day one\n"0";"6,5";"park"\n"6,5";"12";"street"\n"12";"13";"park"\n'),
     "raven-files": (
         "survey.txt",
         "Selection\tBegin Time (s)\tEnd Time (s)\tBegin Path\tFile Offset (s)\tClass\n"
@@ -60,7 +61,8 @@ TRACKS = {
     ),
     "table-excel": (
         "list.csv",
-        "File;Start time;End time;Label\nday0.wav;0:00:00;0:00:06,5;park\nday0.wav;0:06,5;0:12;street\nday0.wav;12;13;park",
+        "File;Start time;End time;Label\nday0.wav;0:00:00;0:00:06,5;park\n"
+        "day0.wav;0:06,5;0:12;street\nday0.wav;12;13;park",
     ),
 }
 
@@ -121,6 +123,7 @@ def test_scan_correct_and_train_again(model, days, tmp_path):
     ("name", "content", "cause"),
     [
         ("day0.txt", b"0\t5\tpark\n5\tsoon\tstreet\n", "line 2: 'soon' is not a time"),
+        ("day0.txt", b"zero\t5\tpark\n5\t9\tstreet\n", "line 1: 'zero' is not a time"),
         ("day0.txt", b"0\t5\tpark\n9\t6\tstreet\n", "before its start"),
         ("day0.txt", b"0\t5\tpark\n0\t5\tstreet\n", "another label"),
         ("day0.txt", b"0\t5\tpark\n5\t99\tstreet\n", "lasts 13.000 s"),

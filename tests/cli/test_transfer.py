@@ -54,15 +54,16 @@ def test_a_student_learns_from_a_teacher_against_wrong_labels(model, scenes, tmp
         tmp_path / "wrong.csv", [row | {"scene_label": label} for row, label in zip(rows, wrong, strict=True)]
     )
     table = tmp_path / "answers.csv"
-    table.write_text(run("predict", model, scenes, "--format=csv").stdout)
+    table.write_text(run("predict", model, scenes, "--format=csv").stdout + "Total,,24,24,24\n")
     arguments = ["train", data, *QUICK, "--steps=300", "--set=training.teacher_share=1"]
     for name, teacher in {"model": model, "table": table}.items():
         run(*arguments, "-o", tmp_path / name, "--teacher", teacher)
         assert run_json("evaluate", tmp_path / name, scenes)["accuracy"] > 0.7
+    assert weight_difference(tmp_path / "model", tmp_path / "table") < 0.01
     run(*arguments, "-o", tmp_path / "alone")
     assert run_json("evaluate", tmp_path / "alone", scenes)["accuracy"] < 0.55
     assert "other data or settings" in error(*arguments, "-o", tmp_path / "model")
-    table.write_text("\n".join(table.read_text().splitlines()[:-1]))
+    table.write_text("\n".join(table.read_text().splitlines()[:-2]))
     assert "has no logits for these training clips" in error(*arguments, "-o", tmp_path / "x", "--teacher", table)
 
 
