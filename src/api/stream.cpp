@@ -1,5 +1,7 @@
 #include "soundmark/stream.h"
 
+#include <cmath>
+
 #include "api/state.h"
 #include "base/error.h"
 #include "runtime/windower.h"
@@ -10,9 +12,9 @@ namespace {
 /// Longer pieces are taken in parts of this many frames, so that their size does not decide the memory.
 constexpr size_t most_frames = 4096;
 
-const StreamOptions& checked(const StreamOptions& options) {
+StreamOptions checked(StreamOptions options) {
   check_format(0, options.sample_rate, options.channels);
-  if (!(options.overlap >= 0 && options.overlap <= most_overlap)) {
+  if (std::isnan(options.overlap) || options.overlap < 0 || options.overlap > most_overlap) {
     throw InputError("an overlap of {} was asked for; give 0 to {}", options.overlap, most_overlap);
   }
   return options;

@@ -19,7 +19,7 @@ WavChunks read_wav_chunks(const InputFile& file);
 
 /// Whether a size is one that programs write for as long as they do not know the real one.
 constexpr bool is_placeholder_size(Index bytes) {
-  return (bytes >= 0x7FFF0000 && bytes <= 0x80000000) || (bytes >= 0xFFFF0000 && bytes <= 0xFFFFFFFF);
+  return (bytes >= 0x7FFF0000 && bytes <= 0x80000000L) || (bytes >= 0xFFFF0000L && bytes <= 0xFFFFFFFFL);
 }
 
 }  // namespace soundmark

@@ -50,7 +50,8 @@ Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
   best.threshold = wanted_precision;
   double surplus = 0;
   for (const double confidence : confidences) {
-    if ((surplus += confidence - wanted_precision) < 0) return best;
+    surplus += confidence - wanted_precision;
+    if (surplus < 0) return best;
     best.threshold = std::clamp(confidence, 0.5, wanted_precision);
   }
   best.threshold = 0.5;

@@ -39,7 +39,8 @@ Graph embedding_graph(Graph graph) {
   std::set<NodeId> classified;
   for (std::set<NodeId> open = {graph.size() - 1}; !open.empty();) {
     const Node& node = graph[open.extract(std::prev(open.end())).value()];
-    const bool classifies = node.as<op::Dense>() || (node.as<op::Conv>() && !node.as<op::Conv>()->depthwise);
+    const auto* conv = node.as<op::Conv>();
+    const bool classifies = conv ? !conv->depthwise : node.as<op::Dense>() != nullptr;
     (classifies ? classified : open).insert(node.inputs.begin(), node.inputs.end());
   }
   const GraphBuilder builder(graph, "embedding.");

@@ -27,7 +27,8 @@ void adapt_window(Recipe& recipe, std::vector<double> durations_s) {
   };
   while (window_s < options.window_s && !holds_segment()) window_s += 0.25;
   if (window_s >= options.window_s) return;
-  options.segments = static_cast<Index>(std::ceil(static_cast<double>(options.segments) * window_s / options.window_s));
+  const Index segments = std::llround(static_cast<double>(options.segments) * window_s / options.window_s);
+  if (options.segments > 0) options.segments = std::max<Index>(1, segments);
   options.window_s = window_s;
 }
 

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t most_lines = 100;
 
-Json take(Json& object, const char* key, Json otherwise = {}) {
+Json take(Json& object, const char* key, const Json& otherwise = {}) {
   Json value = object.value(key, otherwise);
   object.erase(key);
   return value;

@@ -77,8 +77,11 @@ class Analysis {
       scored_.resize(before + batch.count);
       const Index reading = live ? 0 : 1;
       threads.for_each(reading + batch.count, [&](Index i) {
-        if (i < reading) return fill(next, room);
-        score(batch.windows[i - reading], scored_[before + i - reading]);
+        if (i < reading) {
+          fill(next, room);
+        } else {
+          score(batch.windows[i - reading], scored_[before + i - reading]);
+        }
       });
       if (live || meters_.settled()) pass_on(take);
       if (live) {

@@ -66,7 +66,7 @@ struct Learner::State {
   at::Tensor result_tail() const { return parameters.flat().gradients.narrow(0, -Parameters::tail, result_size); }
 
   at::Tensor mean_loss(const at::Tensor& logits, const at::Tensor& targets) const {
-    const at::Tensor labelled = (logits.log_softmax(1) * targets.narrow(1, 0, classes)).sum() / -batch_size;
+    at::Tensor labelled = (logits.log_softmax(1) * targets.narrow(1, 0, classes)).sum() / -batch_size;
     if (targets.size(1) == classes) return labelled;
     const double temperature = options.teacher_temperature;
     const at::Tensor taught =
