@@ -70,7 +70,7 @@ std::string model_text(const Model& model) {
   }
   const Cost cost = model.graph.cost();
   const FrontEndOptions& front_end = model.front_end;
-  const std::vector<Cells> facts = {
+  std::vector<Cells> facts = {
       {"Labels", fmt::format("{}", fmt::join(model.labels, ", "))},
       {"Input", fmt::format("{} s at {} Hz, scored as {} of {}", front_end.window_s, front_end.sample_rate,
                             counted(front_end.segments_per_window(), "segment"), shape_text(model.graph[0].shape))},
@@ -78,11 +78,11 @@ std::string model_text(const Model& model) {
                                  with_commas(4 * cost.parameters), with_commas(2 * cost.parameters))},
       {"MACs",
        fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
-      {"Uncertain", model.calibration.threshold > 0 ? "below " + percent(model.calibration.threshold)
-                                                    : "never: it is not calibrated"},
+      
       {"DCASE",
        fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
                    fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};
+  if (model.calibration.threshold > 0) facts.push_back({"Uncertain", "below " + percent(model.calibration.threshold)});
   return text_table(rows, 2) + '\n' + text_table(facts, 2);
 }
 

@@ -7,9 +7,8 @@
 namespace soundmark {
 namespace {
 
-/// More audio gets more steps but fewer passes. Very little still needs enough steps to shape the first layers.
+/// More audio gets more steps but fewer passes.
 constexpr double steps_power = 0.7;
-constexpr double least_steps_share = 0.4;
 
 }  // namespace
 
@@ -34,8 +33,8 @@ void adapt_window(Recipe& recipe, std::vector<double> durations_s) {
 
 void adapt_steps(TrainingOptions& training, double audio_s) {
   if (training.steps > 0 || training.steps_for_an_hour == 0) return;
-  const double share = std::max(least_steps_share, std::pow(audio_s / 3600, steps_power));
-  training.steps = std::max<Index>(1, std::llround(share * static_cast<double>(training.steps_for_an_hour)));
+  const double share = std::pow(std::max(1.0, audio_s / 3600), steps_power);
+  training.steps = std::llround(share * static_cast<double>(training.steps_for_an_hour));
 }
 
 std::vector<double> balancing_factors(std::span<const Index> classes, std::span<const Index> amounts, double balance) {

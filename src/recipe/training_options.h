@@ -60,7 +60,7 @@ struct TrainingOptions {
     f.add("label_smoothing", &label_smoothing, {0, 0.9}, "the share of each target that is spread over all classes");
     f.add("balance", &balance, {0, 1}, "0 draws classes as often as they occur, and 1 equally often");
     f.add("steps_for_an_hour", &steps_for_an_hour, {0, 1e7},
-          "if steps is 0 and this is not: the updates for an hour of audio, scaled to the data");
+          "if steps is 0 and this is not: the updates for up to an hour of audio, and more for more");
     f.add("adapt_window", &adapt_window, {}, "shorten the window to the typical clip, but not below a segment");
     f.add("networks", &networks, {1, 32},
           "trained one after another, each for all the steps; their logits are averaged");

@@ -40,7 +40,7 @@ def test_the_window_follows_the_clips(tmp_path, seconds, window_s):
 
 def test_the_steps_follow_the_amount_of_audio_unless_they_are_given(scenes, tmp_path):
     arguments = ["-o", tmp_path / "m", "--overwrite", *TINY_DEFAULT, "--set=training.steps_for_an_hour=20"]
-    assert run_json("train", scenes, *arguments)["steps"] == 8
+    assert run_json("train", scenes, *arguments)["steps"] == 20
     assert run_json("train", scenes, *arguments, "--steps=3")["steps"] == 3
     run("train", scenes, *arguments, "--epochs=2")
     epochs = [(row["network"], row["epoch"]) for row in read_rows(tmp_path / "m.history.csv")]

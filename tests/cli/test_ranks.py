@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from program import QUICK, command, run, run_json, settings, wait_until, weight_difference
+from program import QUICK, TINY_DEFAULT, command, run, run_json, settings, wait_until, weight_difference
 
 AUGMENTED = settings("augment.noise=0.1", "augment.mixup_alpha=0.4", "augment.mix_style=0.5", "augment.mask_mels=5")
 
@@ -42,6 +42,21 @@ def test_crossval_shares_out_its_runs(scenes, tmp_path):
     assert shared["folds"] == run_json(*arguments, "-o", tmp_path / "one", "--threads=1")["folds"]
     assert "Model 3 of 3" in notes
     assert "Model 2 of 3" not in notes
+
+
+def test_a_study_shares_out_its_runs(scenes, tmp_path):
+    (tmp_path / "study.toml").write_text('base = "dcase2017-mlp"\n[[row]]\nname = "a"\n[[row]]\nname = "b"\nnetwork.width = 8')
+    arguments = ["study", tmp_path / "study.toml", scenes, "--steps=10", "--folds=2", "--set=front_end.window_s=2"]
+    shared, notes = run_ranks(*arguments, "-o", tmp_path / "two")
+    assert shared["cells"] == run_json(*arguments, "-o", tmp_path / "one", "--threads=1")["cells"]
+    assert "Model 3 of 4" in notes
+    assert "Model 4 of 4" not in notes
+
+
+def test_two_ranks_train_and_calibrate_the_default_recipe(scenes, tmp_path):
+    run_ranks("train", scenes, *TINY_DEFAULT, "--steps=20", "-o", tmp_path / "model")
+    assert run_json("info", tmp_path / "model")["threshold"] >= 0.5
+    assert not (tmp_path / "model.checkpoint").exists()
 
 
 def trainers_of(launcher):
