@@ -45,5 +45,5 @@ def calibrated(scenes, tmp_path_factory):
     """A small form of the default recipe, trained on the training side of fold 1. Its window is 2 s at 44.1 kHz."""
     path = tmp_path_factory.mktemp("calibrated") / "scenes.model"
     easy = settings("augment.equaliser_db=0", "augment.mask_mels=0", "augment.mix_style=0", "front_end.n_mels=64")
-    run("train", scenes, "-o", path, *TINY_DEFAULT, *easy, "--steps=300", "--fold=1")
+    run("train", scenes, "-o", path, *TINY_DEFAULT, *easy, "--threads=1", "--steps=300", "--fold=1")
     return path

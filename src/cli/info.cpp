@@ -78,7 +78,7 @@ std::string model_text(const Model& model) {
                                  with_commas(4 * cost.parameters), with_commas(2 * cost.parameters))},
       {"MACs",
        fmt::format("{} for a segment, {} for a window", with_commas(cost.macs), with_commas(window_macs(model)))},
-      
+
       {"DCASE",
        fmt::format("{} the limits of {} bytes in 16 bits and {} MACs for a window",
                    fits_dcase(model) ? "fits" : "does not fit", with_commas(dcase_bytes), with_commas(dcase_macs))}};

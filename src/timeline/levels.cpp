@@ -50,8 +50,7 @@ double LevelStatistics::exceeded(double share) const {
   double above_s = 0;
   for (const auto& [bin, seconds] : std::views::reverse(seconds_by_level_)) {
     above_s += seconds;
-    if (above_s >= share * exposure_.seconds)
-      return std::min(fast_max_, std::pow(10, bin / bins_per_db / 10));
+    if (above_s >= share * exposure_.seconds) return std::min(fast_max_, std::pow(10, bin / bins_per_db / 10));
   }
   return 0;
 }

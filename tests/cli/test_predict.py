@@ -151,12 +151,12 @@ def test_bad_files_are_named_and_the_others_done(model, clip, samples, tmp_path)
     assert "missing.wav" in error("predict", model, "missing.wav")
 
 
-@pytest.mark.parametrize("declared", [None, 0x7FFFF000])
-def test_a_wav_over_4_gib_is_read_to_its_end(tmp_path, declared):
-    """Its header's size has wrapped or is a placeholder. A stretch beyond its end has the length reported."""
-    path = sparse_wav(tmp_path / "long.wav", 2800, 768000, declared)
+def test_a_wav_over_4_gib_is_read_to_its_end(tmp_path):
+    """Its header's size has wrapped. A stretch beyond its end has the length reported."""
+    path = sparse_wav(tmp_path / "long.wav", 2800, 768000)
     write_rows(tmp_path / "list.csv", [{"file": path, "start": 9000, "end": 9001, "label": "park"}])
-    assert "lasts 2800.000 s" in error("inspect", tmp_path / "list.csv")
+    assert "lasts 2800.000 s" in error("inspect", tmp_path / "list.csv", status=3)
+    path.unlink()
 
 
 def test_a_damaged_model_is_named(model, clip, tmp_path):

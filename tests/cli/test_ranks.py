@@ -45,7 +45,9 @@ def test_crossval_shares_out_its_runs(scenes, tmp_path):
 
 
 def test_a_study_shares_out_its_runs(scenes, tmp_path):
-    (tmp_path / "study.toml").write_text('base = "dcase2017-mlp"\n[[row]]\nname = "a"\n[[row]]\nname = "b"\nnetwork.width = 8')
+    (tmp_path / "study.toml").write_text(
+        'base = "dcase2017-mlp"\n[[row]]\nname = "a"\n[[row]]\nname = "b"\nnetwork.width = 8'
+    )
     arguments = ["study", tmp_path / "study.toml", scenes, "--steps=10", "--folds=2", "--set=front_end.window_s=2"]
     shared, notes = run_ranks(*arguments, "-o", tmp_path / "two")
     assert shared["cells"] == run_json(*arguments, "-o", tmp_path / "one", "--threads=1")["cells"]

@@ -101,7 +101,7 @@ def test_evaluate_matches_labels_by_name(model, scenes, tmp_path):
     part = run_json("evaluate", model, write_rows(tmp_path / "list.csv", rows))
     assert part["classes"]["PARK"] == whole["classes"]["park"]
     assert part["classes"]["airport"]["accuracy"] == 0
-    assert "the model has no label 'airport'" in part["warnings"][0]
+    assert "the model has no label 'airport'" in part["warnings"][-1]
 
 
 def test_evaluate_scores_the_rest_when_a_file_is_bad(model, scenes, tmp_path):

@@ -129,7 +129,7 @@ def test_cp_mobile_in_fp16_fits_dcase(tmp_path):
 def test_the_examples_run(calibrated, clip, tmp_path):
     label = run_json("predict", calibrated, clip)["label"]
     samples = np.tile(soundfile.read(clip, dtype="float32")[0], 3)
-    assert example("classify", calibrated, samples, 44100)[0] == label
+    assert example("classify", calibrated, samples, 44100)[0].split()[0] == label
     assert [line.split()[-1] for line in example("stream", calibrated, samples, 44100)] == [label] * 5
     run("export", calibrated, "-o", tmp_path / "model.onnx")
     environment = os.environ | {"PYTHONPATH": str(Path(soundmark.__file__).parents[1])}

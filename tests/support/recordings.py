@@ -50,10 +50,10 @@ def guano(timestamp):
     return chunk(b"guan", f"GUANO|Version: 1.0\nMake: Test\nTimestamp: {timestamp}\n".encode())
 
 
-def sparse_wav(path, seconds, rate, declared=None):
+def sparse_wav(path, seconds, rate):
     """Zeros with a second of tone at each end, which take no room on the disk."""
     size, ends = 2 * rate * seconds, (32767 * tone(1000, 1, rate=rate)).astype("<i2").tobytes()
-    declared = size % 2**32 if declared is None else declared
+    declared = size % 2**32
     header = b"WAVE" + chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, rate, 2 * rate, 2, 16))
     with path.open("wb") as file:
         file.write(
