@@ -8,9 +8,6 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# Each route has its own copy of one compiler, and so they can share its cache.
-export CCACHE_COMPILERCHECK="%compiler% -dumpfullversion"
-
 git clone --quiet "$root" checkout
 make -C checkout package wheel
 tar -xf checkout/dist/*.tar.gz
