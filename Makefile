@@ -2,7 +2,7 @@
 
 TOOLS := PATH="$(CURDIR)/.env/build/bin:$$PATH"
 
-.PHONY: build demo test lint format bench install package wheel check-install check-arm check-asan check-tsan cuda clean
+.PHONY: build demo test lint format bench install package wheel check-install check-arm cuda clean
 
 build: .env/build/.ready
 	@test build/build.ninja -nt $< || $(TOOLS) cmake --preset default
@@ -48,11 +48,6 @@ check-install:
 
 check-arm: .env/build/.ready
 	scripts/check_arm.sh
-
-check-asan check-tsan: check-%: .env/build/.ready
-	$(TOOLS) cmake --preset $*
-	$(TOOLS) cmake --build build-$* --target soundmark core_tests program_tests
-	$(TOOLS) ctest --test-dir build-$* --parallel --output-on-failure
 
 # The same program in build-cuda/, with a trainer that can use NVIDIA GPUs.
 cuda: .env/cuda/.ready

@@ -3,6 +3,7 @@
 import subprocess
 import wave
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,17 +33,20 @@ def short_clips(bench: "Bench", threads: int) -> None:
     if not model.exists():
         bench.run("synth", data, "--classes", 10, "--locations", 2, "--clips", 1, "--duration", CLIP_S)
         bench.run("train", data, "-o", model, "--steps", 2, "--cache", bench.folder / "cache")
-    clip = next((data / "audio").iterdir())
+    # A file that is named twice in a row is decoded once.
+    clips = sorted((data / "audio").iterdir())
 
     def steady() -> float:
-        many, one = (bench.timed("predict", model, *[clip] * n, "--threads", threads) for n in (BATCH + 1, 1))
+        many, one = (
+            bench.timed("predict", model, *islice(cycle(clips), n), "--threads", threads) for n in (BATCH + 1, 1)
+        )
         return (many - one) / BATCH
 
     def compiled(task: str) -> float:
         return library(bench, model, task, threads)[0]
 
     tasks = {"one array": 100, "one file": 100, "a batch of arrays": BATCH, "a batch of files": BATCH}
-    peers = {f"Python, {task}": python(bench, model, clip, task, threads, n) for task, n in tasks.items()}
+    peers = {f"Python, {task}": python(bench, model, clips[0], task, threads, n) for task, n in tasks.items()}
     own: dict[str, Contestant] = {"C++, one clip": partial(compiled, "one"), "C++, a batch": partial(compiled, "batch")}
     times = medians({"program": steady, **own, **peers}, bench.rounds)
     program = times.pop("program")
