@@ -128,8 +128,7 @@ Index TrainingRun::class_of(Index clip) const {
   return std::ranges::lower_bound(blank_.labels, dataset_.labels[dataset_.clips[clip].label]) - blank_.labels.begin();
 }
 
-// Only one network goes without them. With a few hundred clips, leaving some out of each costs more than averaging
-// gains.
+// Only the last network goes without them, so that the others learn from every location.
 Fold TrainingRun::calibration_split(Index network) const {
   const TrainingOptions& training = recipe_.training;
   return hold_out(dataset_, heard_, network + 1 == training.networks ? training.calibration : 0, training.seed);
