@@ -22,7 +22,7 @@ int main(int argc, char** argv) {
   const Plan::Run run = plan.start(memory.data(), plan.batch());
   std::vector<double> best(plan.steps().size(), 1e9);
   for (int round = 0; round < 30; ++round) {
-    std::fill_n(Plan::input(run).data, plan.batch() * graph[0].shape.size(), 1.0F);
+    std::fill_n(plan.input(run, 0).data, plan.batch() * graph[0].shape.size(), 1.0F);
     for (size_t i = 0; i < best.size(); ++i) {
       const Stopwatch watch;
       plan.steps()[i].run(run);

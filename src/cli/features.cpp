@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "cli/shared_arguments.h"
 #include "dsp/front_end.h"
-#include "kernels/layout.h"
 #include "model/model_file.h"
 #include "report/evaluation_output.h"
 #include "report/npy.h"
@@ -129,17 +128,15 @@ class Features : public Command {
                                 segment.width};
     file.write(npy_header(shape));
     const Buffer features(segmenter.layout().size());
-    const Buffer cells(segment.size());
-    std::vector<float> planes(segment.size());
+    std::vector<float> plane(segment.cells());
     Buffer scratch;
     for (const Index start : starts) {
       front_end.compute(recording.piece(start, window), features.data(), scratch);
-      for (Index i = 0; i < segmenter.count(); ++i) {
-        segmenter.cut(features.data(), i,
-                      kernels::Image::packed(cells.data(), 1, segment.height, segment.width, segment.channels));
-        kernels::transpose(cells.data(), segment.channels, segment.cells(), segment.channels, planes.data(),
-                           segment.cells());
-        file.write(bytes_of(planes));
+      segmenter.standardise(features.data());
+      for (Index i = 0; i < segmenter.count() * segment.channels; ++i) {
+        segmenter.cut(features.data(), i % segment.channels, i / segment.channels,
+                      kernels::Image::packed(plane.data(), 1, segment.height, segment.width, 1));
+        file.write(bytes_of(plane));
       }
     }
     return shape;

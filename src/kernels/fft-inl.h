@@ -45,6 +45,13 @@ enum class Direction { forward, inverse };
 /// The unscaled transform of `in`, in natural order. `in` is left alone and must not overlap `out`.
 void fft(const FftPlan& plan, Direction direction, Line in, Line out, float* scratch);
 
+/// The inverse transform of `in` times `factors`, which are pairs of floats that all lanes share.
+void inverse_fft_of_product(const FftPlan& plan, Line in, const float* factors, Line out, float* scratch);
+
+/// The transform of x + iy, given bins 0 to size / 2 of two real signals' spectra. Both have one step, and each
+/// imaginary vector follows its real one.
+void fft_of_pair(const FftPlan& plan, Direction direction, Line x, Line y, Line out, float* scratch);
+
 /// Twice bin k of the real signals x and y, from bins k and -k of the transform of x + iy.
 HWY_INLINE void split_pair(Complex bin, Complex mirror, Complex& x, Complex& y) {
   x = {bin.re + mirror.re, bin.im - mirror.im};

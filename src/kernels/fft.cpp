@@ -4,6 +4,7 @@
 #include <array>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/fft.cpp"
@@ -105,31 +106,65 @@ HWY_INLINE void butterfly(Complex (&x)[N]) {
   }
 }
 
-/// `count` butterflies. The legs of the first are `in` and `out`; each next one's lie `in_next` and `out_next` further.
+/// `count` butterflies. The results of the first go to `out`, and each next one's `out_next` floats further.
+template <class Source>
 struct Pass {
-  Line in;
-  Index in_next;
+  Source in;
   Line out;
   Index out_next;
   Index count;
 };
 
-template <Index N, bool Twiddled>
-HWY_NOINLINE void run_pass(const Pass& pass, const float* twiddles) {
-  Line in = pass.in;
+/// Where the legs of a pass come from: leg j of butterfly i is get(j) after i calls of advance().
+struct Stored {
+  HWY_INLINE Complex get(Index j) const { return line.get(j); }
+  HWY_INLINE void advance() { line.data += next; }
+
+  Line line;
+  Index next;
+};
+
+template <Index N>
+struct Twiddled {
+  HWY_INLINE Complex get(Index j) const { return j > 0 ? parts.get(j) * all(twiddles + 2 * j) : parts.get(j); }
+  HWY_INLINE void advance() {
+    parts.advance();
+    twiddles += 2 * N;
+  }
+
+  Stored parts;
+  const float* twiddles;
+};
+
+/// Every `step`th point of a signal that is worked out as it is read.
+template <class Signal>
+struct Computed {
+  HWY_INLINE Complex get(Index j) const { return signal.get(first + j * step); }
+  HWY_INLINE void advance() { first += next; }
+
+  Signal signal;
+  Index first;
+  Index step;
+  Index next;
+};
+
+template <Index N, class Source>
+HWY_NOINLINE void run_pass(const Pass<Source>& pass) {
+  Source in = pass.in;
   Line out = pass.out;
-  for (Index i = 0, count = pass.count; i < count; ++i, in.data += pass.in_next, out.data += pass.out_next) {
+  for (Index i = 0, count = pass.count; i < count; ++i, in.advance(), out.data += pass.out_next) {
     Complex x[N];
 #pragma GCC unroll 16
-    for (Index j = 0; j < N; ++j) x[j] = Twiddled && j > 0 ? in.get(j) * all(twiddles + 2 * (i * N + j)) : in.get(j);
+    for (Index j = 0; j < N; ++j) x[j] = in.get(j);
     butterfly(x);
 #pragma GCC unroll 16
     for (Index j = 0; j < N; ++j) out.set(j, x[j]);
   }
 }
 
-void run_plain_dfts(const FftPlan::Level& level, Pass pass) {
-  for (Index i = 0; i < pass.count; ++i, pass.in.data += pass.in_next, pass.out.data += pass.out_next) {
+template <class Source>
+void run_plain_dfts(const FftPlan::Level& level, Pass<Source> pass) {
+  for (Index i = 0; i < pass.count; ++i, pass.in.advance(), pass.out.data += pass.out_next) {
     for (Index k = 0; k < level.radix; ++k) {
       Complex sum = {zero(), zero()};
       for (Index j = 0; j < level.radix; ++j)
@@ -139,43 +174,82 @@ void run_plain_dfts(const FftPlan::Level& level, Pass pass) {
   }
 }
 
-template <bool Twiddled>
-void run_level(const FftPlan::Level& level, const Pass& pass) {
-  const float* twiddles = level.twiddles.data();
-  switch (level.radix) {
-    case 2: run_pass<2, Twiddled>(pass, twiddles); break;
-    case 3: run_pass<3, Twiddled>(pass, twiddles); break;
-    case 4: run_pass<4, Twiddled>(pass, twiddles); break;
-    case 5: run_pass<5, Twiddled>(pass, twiddles); break;
-    case 6: run_pass<6, Twiddled>(pass, twiddles); break;
-    case 7: run_pass<7, Twiddled>(pass, twiddles); break;
-    case 8: run_pass<8, Twiddled>(pass, twiddles); break;
-    case 9: run_pass<9, Twiddled>(pass, twiddles); break;
-    case 10: run_pass<10, Twiddled>(pass, twiddles); break;
-    case 12: run_pass<12, Twiddled>(pass, twiddles); break;
-    case 16: run_pass<16, Twiddled>(pass, twiddles); break;
-    default: run_plain_dfts(level, pass);  // only ever the last level
-  }
+/// Calls `run` with the radix as a constant. Returns false if there is no butterfly of that size.
+template <class Run>
+HWY_INLINE bool with_radix(Index radix, const Run& run) {
+  const auto run_if = [&]<Index... N>(std::integer_sequence<Index, N...>) {
+    return ((radix == N && (run(std::integral_constant<Index, N>()), true)) || ...);
+  };
+  return run_if(std::integer_sequence<Index, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16>());
 }
 
-/// Decimation in time, depth first, so that the parts are worked on while they are in the nearest cache.
-void transform(const FftPlan::Level* level, const Line& in, const Line& out, float* scratch) {
+/// The last level, which reads the signal.
+template <class Source>
+void run_leaves(const FftPlan::Level& level, const Pass<Source>& pass) {
+  if (!with_radix(level.radix, [&](auto n) { run_pass<n>(pass); })) run_plain_dfts(level, pass);
+}
+
+/// Points `first`, `first` + `step` and so on of a signal, for butterflies that start `next` points apart.
+HWY_INLINE Stored legs(const Line& signal, Index first, Index step, Index next) {
+  return {signal.from(first, step), next * signal.step};
+}
+
+template <class Signal>
+HWY_INLINE Computed<Signal> legs(const Signal& signal, Index first, Index step, Index next) {
+  return {signal, first, step, next};
+}
+
+/// Decimation in time, depth first, so that the parts are worked on while they are in the nearest cache. It transforms
+/// every `step`th point of `in`, from `first` on.
+template <class Signal>
+void transform(const FftPlan::Level* level, const Signal& in, Index first, Index step, const Line& out,
+               float* scratch) {
+  using Leaves = Pass<decltype(legs(in, 0, 0, 0))>;
   if (level->part == 1) {
-    run_level<false>(*level, {in, 0, out, 0, 1});
+    run_leaves(*level, Leaves{legs(in, first, step, 0), out, 0, 1});
     return;
   }
   // One spare point after each part keeps the legs of a butterfly out of one cache set.
   const Line parts{scratch};
   const Index pitch = level->part + 1;
   if (level[1].part == 1) {
-    run_level<false>(level[1], {in.from(0, level->radix), in.step, parts, pitch * parts.step, level->radix});
+    run_leaves(level[1], Leaves{legs(in, first, step * level->radix, step), parts, pitch * parts.step, level->radix});
   } else {
     for (Index j = 0; j < level->radix; ++j) {
-      transform(level + 1, in.from(j, level->radix), parts.from(j * pitch), parts.from(level->radix * pitch).data);
+      transform(level + 1, in, first + j * step, step * level->radix, parts.from(j * pitch),
+                parts.from(level->radix * pitch).data);
     }
   }
-  run_level<true>(*level, {parts.from(0, pitch), parts.step, out.from(0, level->part), out.step, level->part});
+  with_radix(level->radix, [&](auto n) {
+    run_pass<n>(Pass<Twiddled<n>>{
+        {legs(parts, 0, pitch, 1), level->twiddles.data()}, out.from(0, level->part), out.step, level->part});
+  });
 }
+
+/// With its parts exchanged, a product is that of the exchanged point and the conjugate factor.
+struct ExchangedProduct {
+  HWY_INLINE Complex get(Index i) const { return points.get(i) * conjugate(all(factors + 2 * i)); }
+
+  Line points;
+  const float* factors;
+};
+
+/// The spectrum of x + iy, from the lower halves of those of the real signals. With the opposite signs it runs
+/// backwards, which makes a forward transform an inverse one.
+struct MergedPair {
+  HWY_INLINE Complex get(Index i) const {
+    const bool mirrored = 2 * i > size;
+    const Vector sign = all(signs[mirrored ? 1 : 0]);
+    const Complex a = Line{x.data, x.step}.get(mirrored ? size - i : i);
+    const Complex b = Line{x.data + y_offset, x.step}.get(mirrored ? size - i : i);
+    return {hn::NegMulAdd(sign, b.im, a.re), hn::MulAdd(sign, a.im, b.re)};
+  }
+
+  Line x;
+  Index y_offset;
+  Index size;
+  const float* signs;  ///< For the lower half, and for the upper.
+};
 
 /// With real and imaginary parts exchanged on both sides, a forward transform is an inverse one.
 Line exchanged(Line line) { return {line.data + line.imag, line.step, -line.imag}; }
@@ -184,7 +258,17 @@ Line exchanged(Line line) { return {line.data + line.imag, line.step, -line.imag
 
 void fft(const FftPlan& plan, Direction direction, Line in, Line out, float* scratch) {
   const bool inverse = direction == Direction::inverse;
-  transform(plan.levels.data(), inverse ? exchanged(in) : in, inverse ? exchanged(out) : out, scratch);
+  transform(plan.levels.data(), inverse ? exchanged(in) : in, 0, 1, inverse ? exchanged(out) : out, scratch);
+}
+
+void inverse_fft_of_product(const FftPlan& plan, Line in, const float* factors, Line out, float* scratch) {
+  transform(plan.levels.data(), ExchangedProduct{exchanged(in), factors}, 0, 1, exchanged(out), scratch);
+}
+
+void fft_of_pair(const FftPlan& plan, Direction direction, Line x, Line y, Line out, float* scratch) {
+  static constexpr float signs[] = {1, -1, 1};
+  const MergedPair pair{x, y.data - x.data, plan.size, signs + (direction == Direction::inverse ? 1 : 0)};
+  transform(plan.levels.data(), pair, 0, 1, out, scratch);
 }
 
 }  // namespace soundmark::kernels::HWY_NAMESPACE

@@ -87,10 +87,11 @@ void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const
   for (Index k = 0; k < stage.bins; ++k) {
     const Line points = points_at_bin(tile, spectra, stage.height, k);
     if (tile.factors) {
-      const float* factors = tile.factors + 2 * k * stage.height;
-      for (Index y = 0; y < stage.height; ++y) stage.signal.set(y, points.get(y) * all(factors + 2 * y));
+      inverse_fft_of_product(tiling.row_fft, points, tile.factors + 2 * k * stage.height, stage.bin(k),
+                             stage.fft_scratch);
+    } else {
+      fft(tiling.row_fft, direction, points, stage.bin(k), stage.fft_scratch);
     }
-    fft(tiling.row_fft, direction, tile.factors ? stage.signal : points, stage.bin(k), stage.fft_scratch);
   }
   // Each of the product's two factors came out of `split_pair` doubled.
   const float scale = 0.25F / static_cast<float>(stage.height * stage.width);
@@ -99,17 +100,8 @@ void fourier_synthesise(const Tiling& tiling, Role role, const Tile& tile, const
   for (Index first = tile.rows.begin / 2 * 2; first < tile.rows.end; first += band_height) {
     const Index end = std::min(first + band_height, tile.rows.end);
     for (Index y = first; y < end; y += 2) {
-      const Line upper = stage.row(y);
-      const Line lower = stage.row(y + 1);
-      for (Index k = 0; k < stage.bins; ++k) {
-        Complex bin;
-        Complex mirror;
-        merge_pair(upper.get(k), lower.get(k), bin, mirror);
-        stage.spectrum.set(k == 0 ? 0 : stage.width - k, mirror);
-        stage.spectrum.set(k, bin);
-      }
-      fft(tiling.column_fft, direction, stage.spectrum, {stage.band + (y - first) * pitch, lanes, pitch},
-          stage.fft_scratch);
+      fft_of_pair(tiling.column_fft, direction, stage.row(y), stage.row(y + 1),
+                  {stage.band + (y - first) * pitch, lanes, pitch}, stage.fft_scratch);
     }
     write_band(tile, role, {stage.band, pitch, first, end, scale}, finish);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/errands.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/gradients.cpp"
 #include <hwy/foreach_target.h>
@@ -15,7 +17,9 @@ namespace {
 /// Adds one row of the output's gradient, against the input rows under it, to the sums of all nine taps.
 HWY_INLINE void add_depthwise_row(const Image& in, Index top, Slide columns, const Image& row, Vector (&sums)[3][3]) {
   const Index width = row.channels;
+  const float* errand = take_errand(row.width * lanes);
   for (Index x = 0; x < row.width; ++x) {
+    if (errand) hwy::Prefetch(errand + x * lanes);
     const Vector gradient = load(looking_ahead(row.at(0, 0, x)), width);
     const Index left = x * columns.stride - columns.pad;
     looking_ahead(in.at(0, top + 2, left));

@@ -38,7 +38,7 @@ struct Image {
  private:
   Image part(Index Image::* extent, Index offset, Index size) const {
     Image result = *this;
-    result.data += offset;
+    if (data) result.data += offset;
     result.*extent = size;
     return result;
   }

@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "kernels/errands.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/product.cpp"
 #include <hwy/foreach_target.h>
@@ -25,17 +27,26 @@ struct Block {
   Index panel;
   Index first_batch;
   Index end_batch;
+  Index ahead = 0;  ///< From its right operand to what it prefetches, and how far that moves with each row of it.
+  Index ahead_step = 0;
+  const float* errand = nullptr;  ///< What it prefetches instead, at `errand_step`.
 };
+
+/// About as much for each row of the right operand as main memory delivers meanwhile.
+constexpr Index errand_step(Index vectors) { return 4 * vectors; }
 
 /// `Parts` is 1 for real numbers and 2 for complex ones.
 template <Index Parts, Index Rows, Index Vectors>
-HWY_INLINE void accumulate(const Product& p, const float* a, const float* b, Vector (&sums)[Parts][Rows][Vectors]) {
+HWY_INLINE void accumulate(const Product& p, const float* a, const float* b, const float* ahead, Index ahead_step,
+                           Vector (&sums)[Parts][Rows][Vectors]) {
   const Index a_row = p.a.row;
   const Index a_depth = p.a.depth;
   const Index b_depth = p.b.depth;
   for (Index run = 0; run < p.runs; ++run) {
     const float* left = a + run * p.a.run;
-    for (Index k = p.depth; k > 0; --k, left += a_depth, b += b_depth) {
+    for (Index k = p.depth; k > 0; --k, left += a_depth, b += b_depth, ahead += ahead_step) {
+      hwy::Prefetch(ahead);
+      if constexpr (Parts * Vectors > 2) hwy::Prefetch(ahead + 16);
       Vector right[Parts][Vectors];
 #pragma GCC unroll 4
       for (Index v = 0; v < Vectors; ++v) {
@@ -69,8 +80,11 @@ void multiply_block(const Product& product, const Block& block) {
 #pragma GCC unroll 24
     for (Index i = 0; i < Parts * Rows * Vectors; ++i)
       sums[i / Vectors / Rows][i / Vectors % Rows][i % Vectors] = zero();
-    accumulate(p, p.a.data + batch * p.a.batch + block.row * p.a.row,
-               p.b.data + batch * p.b.batch + block.panel * p.b.panel, sums);
+    const float* b = p.b.data + batch * p.b.batch + block.panel * p.b.panel;
+    const Index step = block.errand ? errand_step(Parts * Vectors) : block.ahead_step;
+    const float* ahead =
+        block.errand ? block.errand + (batch - block.first_batch) * p.runs * p.depth * step : b + block.ahead;
+    accumulate(p, p.a.data + batch * p.a.batch + block.row * p.a.row, b, ahead, step, sums);
 
     const bool plain = !p.addend && !p.bias && p.slope == 1 && last_width >= lanes;
 #pragma GCC unroll 24
@@ -100,22 +114,66 @@ constexpr std::array<BlockFunction, sizeof...(Shapes)> block_functions(std::inde
   return {multiply_block<Parts, Shapes % most_rows + 1, Shapes / most_rows + 1>...};
 }
 
+/// Rows are dealt evenly to as few blocks as hold them.
+struct RowBlocks {
+  explicit RowBlocks(Index all)
+      : count(ceil_div(all, most_rows)), rows(all / std::max<Index>(count, 1)), longer(all - rows * count) {}
+
+  Index count;
+  Index rows;
+  Index longer;  ///< So many have one row more.
+};
+
+/// All row blocks of one panel. Each prefetches its share of what follows the panel, so that memory is read steadily
+/// and not only while the first block waits for it.
+template <Index Parts>
+HWY_INLINE void multiply_panel(const Product& p, const RowBlocks& blocks, Block block) {
+  static constexpr auto functions = block_functions<Parts>(std::make_index_sequence<most_rows * most_vectors(Parts)>());
+  const Index vectors = std::min(most_vectors(Parts), ceil_div(p.columns - block.column, lanes));
+  for (Index i = 0; i < blocks.count; ++i) {
+    const Index rows = blocks.rows + (i < blocks.longer ? 1 : 0);
+    block.errand = take_errand((block.end_batch - block.first_batch) * p.runs * p.depth * errand_step(Parts * vectors));
+    functions[(vectors - 1) * most_rows + rows - 1](p, block);
+    block.row += rows;
+    block.ahead += block.ahead_step * p.runs * p.depth;
+  }
+}
+
+/// The part of a real product's inner dimension from `first` on. It adds to what the parts before it left in c.
+Product stretch_of(Product p, Index first, Index depth) {
+  p.a.data += first * p.a.depth;
+  p.b.data += first * p.b.depth;
+  if (first > 0) p.addend = p.c.data;
+  if (first + depth < p.depth) {
+    p.bias = nullptr;
+    p.slope = 1;
+  }
+  p.depth = std::min(depth, p.depth - first);
+  return p;
+}
+
 template <Index Parts>
 void multiply_all(const Product& p) {
-  static constexpr auto functions = block_functions<Parts>(std::make_index_sequence<most_rows * most_vectors(Parts)>());
   constexpr Index width = most_vectors(Parts) * lanes;
-  const Index row_blocks = ceil_div(p.rows, most_rows);
-  // Tiny products are taken several at a time, as many as keep their right operands in the nearest cache.
+  const RowBlocks blocks(p.rows);
+  // A deep panel is taken in stretches that stay in the nearest cache for all row blocks.
+  const Index stretch = Parts == 1 && p.b.far && p.runs == 1 && p.depth > 192 ? 128 : p.depth;
+  // Tiny products are taken several at a time, as many as keep their right operands there.
   const Index together = std::max<Index>(1, 2048 / (Parts * p.runs * p.depth * round_up(p.columns, lanes)));
-  for (Index batch = 0; batch < p.batches; batch += together) {
-    for (Index column = 0; column < p.columns; column += width) {
-      const Index vectors = ceil_div(std::min(width, p.columns - column), lanes);
-      Block block{0, column, column / width, batch, std::min(batch + together, p.batches)};
-      for (Index left = row_blocks; left > 0; --left) {
-        const Index rows = left > most_rows ? most_rows : ceil_div(p.rows - block.row, left);
-        functions[(vectors - 1) * most_rows + rows - 1](p, block);
-        block.row += rows;
+  Block block{};
+  if (p.b.far) {
+    block.ahead = std::max<Index>(2048, p.runs * stretch * p.b.depth);
+    block.ahead_step = ceil_div(p.b.depth, std::max<Index>(blocks.count, 1));
+  }
+  for (; block.first_batch < p.batches; block.first_batch += together) {
+    block.end_batch = std::min(block.first_batch + together, p.batches);
+    for (block.panel = 0; (block.column = block.panel * width) < p.columns; ++block.panel) {
+      if (stretch == p.depth) {
+        multiply_panel<Parts>(p, blocks, block);
+        continue;
       }
+      for (Index first = 0; first < p.depth; first += stretch)
+        multiply_panel<Parts>(stretch_of(p, first, stretch), blocks, block);
     }
   }
 }

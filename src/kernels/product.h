@@ -25,6 +25,7 @@ struct Product {
     Index panel = 0;
     Index imag = 0;
     Index batch = 0;
+    bool far = false;  ///< It is packed in the order of reading, and too large to wait in a near cache.
   };
 
   struct Result {

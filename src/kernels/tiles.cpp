@@ -49,11 +49,13 @@ HWY_INLINE void for_each_tile(const Tiling& tiling, Role role, const Image& imag
 
 void add_band(const Tile& tile, const Band& band) {
   const Index channels = tile.image.channels;
+  const Index stride = tile.image.column_stride;
+  const Vector scale = all(band.scale);
   for (Index y = std::max(band.first, tile.rows.begin); y < band.end; ++y) {
     const float* from = band.data + (y - band.first) * band.pitch;
-    for (Index x = tile.columns.begin; x < tile.columns.end; ++x) {
-      float* to = tile.image.at(0, tile.rows.origin + y, tile.columns.origin + x);
-      store(hn::MulAdd(load(from + x * lanes), all(band.scale), load(to, channels)), to, channels);
+    float* to = tile.image.at(0, tile.rows.origin + y, tile.columns.origin + tile.columns.begin);
+    for (Index x = tile.columns.begin, end = tile.columns.end; x < end; ++x, to += stride) {
+      store(hn::MulAdd(load(from + x * lanes), scale, load(to, channels)), to, channels);
     }
   }
 }

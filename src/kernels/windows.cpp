@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "kernels/errands.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/windows.cpp"
 #include <hwy/foreach_target.h>
@@ -80,7 +82,9 @@ void depthwise_3x3_row(const Depthwise& given, Index n, Index y, Index c) {
   load_column(rows, -d.columns.pad, d.in, width, window[Stride]);
   if constexpr (Stride == 1) load_column(rows, 1 - d.columns.pad, d.in, width, window[2]);
   float* out = d.out.at(n, y, 0) + c;
+  const float* errand = take_errand(d.out.width * lanes);
   for (Index x = 0; x < d.out.width; ++x, out += d.out.column_stride) {
+    if (errand) hwy::Prefetch(errand + x * lanes);
     Vector sum = bias;
 #pragma GCC unroll 3
     for (Index j = 0; j < 3; ++j) {

@@ -108,7 +108,8 @@ void to_points(Lines in, Lines out, Index count) {
   }
 }
 
-template <Index Size, Index Cells>
+/// With `Adds`, the cells are added to what is there.
+template <Index Size, Index Cells, bool Adds>
 void from_points(Lines in, Lines out, Index count) {
   constexpr auto& m = matrix<Size, Cells>;
   for (; count > 0; --count, in.data += in.next, out.data += out.next) {
@@ -118,6 +119,7 @@ void from_points(Lines in, Lines out, Index count) {
 #pragma GCC unroll 8
     for (Index j = 0; j < Cells; ++j) {
       Sum sum;
+      if (Adds) sum.add(1, load(out.data + j * out.step));
       sum.add(m[0][j], x[0]);
       sum.add(m[Size - 1][j], x[Size - 1]);
 #pragma GCC unroll 4
@@ -130,12 +132,14 @@ void from_points(Lines in, Lines out, Index count) {
 struct AxisFunctions {
   void (*to_points)(Lines, Lines, Index) = nullptr;
   void (*from_points)(Lines, Lines, Index) = nullptr;
+  void (*add_from_points)(Lines, Lines, Index) = nullptr;
 };
 
 /// At [cells - 2].
 template <Index Size, size_t... Cells>
 constexpr std::array<AxisFunctions, most_points> functions_of_size(std::index_sequence<Cells...> /*cells*/) {
-  return {AxisFunctions{to_points<Size, Cells + 2>, from_points<Size, Cells + 2>}...};
+  return {AxisFunctions{to_points<Size, Cells + 2>, from_points<Size, Cells + 2, false>,
+                        from_points<Size, Cells + 2, true>}...};
 }
 
 const AxisFunctions& functions(Index size, Index cells) {
@@ -147,22 +151,35 @@ const AxisFunctions& functions(Index size, Index cells) {
 
 constexpr Index pitch = most_points * lanes;
 
+/// Whether its rows can be read and written in the image itself.
+bool has_whole_rows(const Tile& tile) {
+  return tile.columns.end - tile.columns.begin == tile.columns.extent && tile.image.channels == lanes;
+}
+
+/// Those that lie within the image.
+Lines rows_in_image(const Tile& tile) {
+  return {tile.image.at(0, tile.rows.origin + tile.rows.begin, tile.columns.origin), tile.image.column_stride,
+          tile.image.row_stride};
+}
+
 }  // namespace
 
 void winograd_analyse(const Tiling& tiling, Role /*role*/, const Tile& tile, const Spectra& spectra) {
   HWY_ALIGN float cells[most_points * pitch];
   HWY_ALIGN float halfway[most_points * pitch];
-  const Index height = tile.rows.extent;
   const Index width = tile.columns.extent;
-  Lines rows{cells, lanes, pitch};
-  if (tile.rows.end - tile.rows.begin == height && tile.columns.end - tile.columns.begin == width &&
-      tile.image.channels == lanes) {
-    rows = {tile.image.at(0, tile.rows.origin, tile.columns.origin), tile.image.column_stride, tile.image.row_stride};
-  } else {
-    for (Index y = 0; y < height; ++y) read_row(tile, y, width, cells + y * pitch, lanes);
+  const auto [origin, begin, end, height] = tile.rows;
+  const bool whole = has_whole_rows(tile);
+  for (Index y = 0; y < height; ++y) {
+    if (y < begin || y >= end) {
+      for (Index x = 0; x < tiling.columns.size; ++x) store(zero(), halfway + y * pitch + x * lanes);
+    } else if (!whole) {
+      read_row(tile, y, width, cells + y * pitch, lanes);
+    }
   }
+  const Lines rows = whole ? rows_in_image(tile) : Lines{cells + begin * pitch, lanes, pitch};
   const Lines points{tile.points, spectra.point_stride, tiling.rows.size * spectra.point_stride};
-  functions(tiling.columns.size, width).to_points(rows, {halfway, lanes, pitch}, height);
+  functions(tiling.columns.size, width).to_points(rows, {halfway + begin * pitch, lanes, pitch}, end - begin);
   functions(tiling.rows.size, height).to_points({halfway, pitch, lanes}, points, tiling.columns.size);
 }
 
@@ -172,8 +189,14 @@ void winograd_synthesise(const Tiling& tiling, Role role, const Tile& tile, cons
   HWY_ALIGN float halfway[most_points * pitch];
   const Lines points{tile.points, spectra.point_stride, tiling.rows.size * spectra.point_stride};
   functions(tiling.rows.size, tile.rows.extent).from_points(points, {halfway, pitch, lanes}, tiling.columns.size);
-  functions(tiling.columns.size, tile.columns.extent)
-      .from_points({halfway, lanes, pitch}, {cells, lanes, pitch}, tile.rows.end);
+  const AxisFunctions& across = functions(tiling.columns.size, tile.columns.extent);
+  const bool plain = !finish.bias && finish.slope == 1 && finish.pool_height * finish.pool_width == 1;
+  if (plain && has_whole_rows(tile)) {
+    (role == Role::output ? across.from_points : across.add_from_points)(
+        {halfway + tile.rows.begin * pitch, lanes, pitch}, rows_in_image(tile), tile.rows.end - tile.rows.begin);
+    return;
+  }
+  across.from_points({halfway, lanes, pitch}, {cells, lanes, pitch}, tile.rows.end);
   write_band(tile, role, {cells, pitch, 0, tile.rows.end, 1}, finish);
 }
 

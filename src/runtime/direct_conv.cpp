@@ -34,12 +34,13 @@ void DirectConv::set_weights(const float* weights) {
 Index DirectConv::scratch_size() const { return geometry_.padded().size(); }
 
 void DirectConv::run(const kernels::Image& in, const kernels::Image& out, const Finish& finish, float* scratch) const {
-  kernels::Product product{.columns = out.channels,
-                           .b = {weights_.data(), panel(), panel() * depth()},
-                           .c = {out.data, out.column_stride},
-                           .addend = finish.addend,
-                           .bias = finish.bias,
-                           .slope = finish.slope};
+  kernels::Product product{
+      .columns = out.channels,
+      .b = {.data = weights_.data(), .depth = panel(), .panel = panel() * depth(), .far = weights_.size() > (1 << 15)},
+      .c = {out.data, out.column_stride},
+      .addend = finish.addend,
+      .bias = finish.bias,
+      .slope = finish.slope};
   if (geometry_.is_pointwise() && in.is_flat() && out.is_flat()) {
     product.rows = in.cells();
     product.depth = in.channels;

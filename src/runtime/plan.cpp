@@ -22,9 +22,9 @@ Image part_of(const Image& image, Axis axis, Index start, Index length) {
   return axis == Axis::height ? image.rows(start, length) : image.columns(start, length);
 }
 
-Index stride_along(const Image& image, Axis axis) {
-  if (axis == Axis::channels) return 1;
-  return axis == Axis::height ? image.row_stride : image.column_stride;
+Index stride_along(const Plan::Value& value, Axis axis) {
+  if (axis == Axis::channels) return value.channel_stride;
+  return axis == Axis::height ? value.layout.row_stride : value.layout.column_stride;
 }
 
 float take_slope(Chain& chain) { return static_cast<float>(chain.take_slope()); }
@@ -90,7 +90,17 @@ class Planner {
              scratch);
   }
 
-  void lower(const op::Input& /*op*/) { make(id_); }
+  /// Channels that are only ever read one by one lie apart, so that each is read without the others.
+  void lower(const op::Input& op) {
+    Plan::Value& input = plan_.values_[make(id_)];
+    const auto takes_one_channel = [&](NodeId user) {
+      const auto* slice = graph_[user].as<op::Slice>();
+      return slice && slice->axis == Axis::channels && slice->length == 1;
+    };
+    if (!std::ranges::all_of(graph_.users(id_), takes_one_channel)) return;
+    input.layout = packed_image(nullptr, plan_.batch_, {1, op.shape.height, op.shape.width});
+    input.channel_stride = input.layout.cells();
+  }
   static void lower(const op::Dropout& /*op*/) { throw std::logic_error("the network is not frozen"); }
   static void lower(const op::GroupDropout& /*op*/) { lower(op::Dropout{}); }
   void lower(const op::Dense& dense) { lower(op::Conv{.filters = dense.outputs, .bias = true}); }
@@ -232,8 +242,8 @@ class Planner {
   /// A slice is a view, and takes no step.
   void lower(const op::Slice& op) {
     const Index whole = use(node().inputs[0]);
-    const auto [offset, layout] = plan_.values_[whole];
-    define(id_, {offset + op.start * stride_along(layout, op.axis), part_of(layout, op.axis, 0, op.length)},
+    const Plan::Value value = plan_.values_[whole];
+    define(id_, {value.offset + op.start * stride_along(value, op.axis), part_of(value.layout, op.axis, 0, op.length)},
            tenancy_of_[whole]);
   }
 
@@ -256,6 +266,10 @@ Image Run::operator[](Index value) const {
 
 Plan::Plan(const Frozen& network, Index batch, ThreadPool& threads) : batch_(batch) {
   Planner(*this, network).build(threads);
+}
+
+Image Plan::input(const Run& run, Index channel) const {
+  return run[0].channel_range(channel * values_[0].channel_stride, 1);
 }
 
 void Plan::execute(const Run& run) const {

@@ -18,6 +18,7 @@ class Plan {
   struct Value {
     Index offset = 0;
     kernels::Image layout;
+    Index channel_stride = 1;  ///< Only the input's may be more, and then no step reads it whole.
   };
 
   /// One run over `count` samples.
@@ -43,9 +44,9 @@ class Plan {
   /// The floats of memory that a run needs.
   Index memory_size() const { return values_size_ + scratch_size_; }
 
-  /// Starts a run: fill `input`, call `execute`, and read `logits`.
+  /// Starts a run: fill each channel of `input`, call `execute`, and read `logits`.
   Run start(float* memory, Index count) const { return {this, memory, count, memory + values_size_}; }
-  static kernels::Image input(const Run& run) { return run[0]; }
+  kernels::Image input(const Run& run, Index channel) const;
   void execute(const Run& run) const;
   kernels::Image logits(const Run& run) const { return run[output_]; }
 

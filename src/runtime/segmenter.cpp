@@ -1,25 +1,41 @@
 #include "runtime/segmenter.h"
 
+#include <algorithm>
+
+#include "kernels/elementwise.h"
+#include "kernels/layout.h"
+
 namespace soundmark {
 
 Segmenter::Segmenter(const Model& model)
     : layout_(model.front_end.layout(model.front_end.window_samples())),
       count_(model.front_end.segments_per_window()),
-      mean_(model.tensors.at(input_mean).clone()),
-      scale_(model.tensors.at(input_scale).clone()) {}
+      shift_(model.tensors.at(input_mean).clone()),
+      scale_(model.tensors.at(input_scale).clone()) {
+  std::ranges::transform(shift_.values, scale_.values, shift_.data(),
+                         [](float mean, float scale) { return -mean * scale; });
+}
 
-void Segmenter::cut(const float* features, Index first, const kernels::Image& out) const {
+void Segmenter::standardise(float* features) const {
+  const Index mels = layout_.mels;
+  for (Index c = 0; c < layout_.channels(); ++c) {
+    const auto frames = kernels::Image::packed(features + layout_.first_rows[c] * mels, 1, layout_.frames(c), 1, mels);
+    kernels::scale_and_shift(frames, scale_.data() + c * mels, shift_.data() + c * mels, frames);
+  }
+}
+
+void Segmenter::cut(const float* features, Index channel, Index first, const kernels::Image& out) const {
   const Index mels = layout_.mels;
   for (Index n = 0; n < out.count; ++n) {
-    for (Index c = 0; c < out.channels; ++c) {
-      const Index start = spread(first + n, count_, layout_.frames(c) - out.width);
-      const float* segment = features + (layout_.first_rows[c] + start) * mels;
-      for (Index mel = 0; mel < mels; ++mel) {
-        const float mean = mean_.values[c * mels + mel];
-        const float scale = scale_.values[c * mels + mel];
-        float* row = out.at(n, mel, 0) + c;
-        for (Index t = 0; t < out.width; ++t) row[t * out.column_stride] = (segment[t * mels + mel] - mean) * scale;
-      }
+    const Index start = spread(first + n, count_, layout_.frames(channel) - out.width);
+    const float* segment = features + (layout_.first_rows[channel] + start) * mels;
+    if (out.column_stride == 1) {
+      kernels::transpose(segment, mels, out.width, mels, out.at(n, 0, 0), out.row_stride);
+      continue;
+    }
+    for (Index mel = 0; mel < mels; ++mel) {
+      float* row = out.at(n, mel, 0);
+      for (Index t = 0; t < out.width; ++t) row[t * out.column_stride] = segment[t * mels + mel];
     }
   }
 }

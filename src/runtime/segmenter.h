@@ -14,13 +14,15 @@ class Segmenter {
   const FeatureLayout& layout() const { return layout_; }
   Index count() const { return count_; }
 
-  /// Fills `out`, of mels x frames, with the segments from number `first` on.
-  void cut(const float* features, Index first, const kernels::Image& out) const;
+  /// Comes before any cutting.
+  void standardise(float* features) const;
+  /// Fills `out`, of mels x frames, with one channel of the segments from number `first` on.
+  void cut(const float* features, Index channel, Index first, const kernels::Image& out) const;
 
  private:
   FeatureLayout layout_;
   Index count_;
-  Tensor mean_;
+  Tensor shift_;  ///< After the scale.
   Tensor scale_;
 };
 

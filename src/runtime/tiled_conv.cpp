@@ -75,8 +75,12 @@ void TiledConv::analyse_lone_channel(const Image& in, float* spectra, Scratch sc
   const Index lanes = kernels::simd_lanes();
   const Image across = Image::packed(scratch.take(geometry_.in.cells() * lanes), 1, in.height, in.width, lanes);
   for (Index y = 0; y < in.height; ++y) {
-    kernels::copy({in.at(0, y, 0), 1, in.count, in.width, 1, 0, in.sample_stride, in.column_stride},
-                  {across.at(0, y, 0), 1, in.count, in.width, 1, 0, 1, lanes});
+    if (in.column_stride == 1) {
+      kernels::transpose(in.at(0, y, 0), in.sample_stride, in.count, in.width, across.at(0, y, 0), lanes);
+    } else {
+      kernels::copy({in.at(0, y, 0), 1, in.count, in.width, 1, 0, in.sample_stride, in.column_stride},
+                    {across.at(0, y, 0), 1, in.count, in.width, 1, 0, 1, lanes});
+    }
   }
   const Index point = tiling_.parts() * lanes;
   const Spectra in_lanes{scratch.take(lone_channel_size()), point, tiling_.points() * point, lanes};
@@ -90,8 +94,9 @@ void TiledConv::for_each_block(const Image& in, Scratch scratch, const BlockUser
   const Index tiles = tiling_.tiles();
   if (in.channels > 1) {
     const Spectra spectra = take_block(in.channels, scratch);
-    for (Index first = 0; first < in.count * tiles; first += block_) {
-      const kernels::TileRange range{first, std::min(block_, in.count * tiles - first)};
+    const Index block = ceil_div(in.count * tiles, ceil_div(in.count * tiles, block_));
+    for (Index first = 0; first < in.count * tiles; first += block) {
+      const kernels::TileRange range{first, std::min(block, in.count * tiles - first)};
       kernels::analyse(tiling_, Role::input, in, range, spectra, scratch.rest());
       use(as_left(spectra), range, scratch);
     }
@@ -119,14 +124,15 @@ void TiledConv::apply(const kernels::Product::Left& block, kernels::TileRange ra
     return;
   }
   const Spectra result = take_block(out.channels, scratch);
-  kernels::multiply({.rows = range.count,
-                     .depth = geometry_.in.channels,
-                     .columns = whole_vectors(out.channels),
-                     .batches = tiling_.points(),
-                     .complex = tiling_.complex(),
-                     .a = block,
-                     .b = {weights.data, weights.tile_stride, weights.panel_stride, weights.imag, weights.point_stride},
-                     .c = {result.data, result.tile_stride, result.imag, result.point_stride}});
+  kernels::multiply(
+      {.rows = range.count,
+       .depth = geometry_.in.channels,
+       .columns = whole_vectors(out.channels),
+       .batches = tiling_.points(),
+       .complex = tiling_.complex(),
+       .a = block,
+       .b = {weights.data, weights.tile_stride, weights.panel_stride, weights.imag, weights.point_stride, true},
+       .c = {result.data, result.tile_stride, result.imag, result.point_stride}});
   kernels::synthesise(tiling_, role, result, range, out, finish, scratch.rest());
 }
 

@@ -76,7 +76,7 @@ void estimate(const ConvGeometry& geometry, Index batch, TilingChoice& choice) {
     const auto rows = static_cast<double>(block);
     // Few rows cannot hide the latency of a multiply-add, or the loading of weights.
     const double row_cycles =
-        std::max(parts * parts * out_vectors / 2, 4 * parts / rows) * (1 + 0.6 / std::min(rows, 6.0));
+        std::max(parts * parts * out_vectors / 2, 4 * parts / rows) * (1 + 0.6 / std::min(rows, 12.0));
     const double products = points * (inputs * row_cycles + parts * out_vectors + 3 / rows);
     const double held = rows * tile_bytes + (complex ? point_bytes : 0);
     const auto spilled = [](double bytes) { return std::clamp(bytes / near_cache_bytes - 0.7, 0.0, 1.0); };

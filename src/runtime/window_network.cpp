@@ -48,7 +48,7 @@ WindowNetwork::WindowNetwork(const Model& model, ThreadPool& threads)
 
 void WindowNetwork::run_segments(const float* features, Index first, Index count, Buffer& memory, float* out) const {
   const Plan::Run run = plan_.start(memory.grow(plan_.memory_size()), count);
-  segmenter_.cut(features, first, Plan::input(run));
+  for (Index c = 0; c < segmenter_.layout().channels(); ++c) segmenter_.cut(features, c, first, plan_.input(run, c));
   plan_.execute(run);
   kernels::copy(plan_.logits(run), kernels::Image::packed(out + first * outputs_, count, 1, 1, outputs_));
 }
@@ -60,6 +60,7 @@ void WindowNetwork::run(std::span<const float> window, const std::function<void(
   float* features = memory->results.grow(segmenter_.layout().size() + segments() * outputs_);
   float* out = features + segmenter_.layout().size();
   front_end_.compute(window, features, memory->lanes[0]);
+  segmenter_.standardise(features);
   const auto run_lane = [&](Index lane) {
     const Index end = (lane + 1) * segments() / lanes;
     for (Index first = lane * segments() / lanes; first < end; first += plan_.batch()) {

@@ -38,6 +38,18 @@ at::Tensor Backend::norm(const NormBlock& block, const at::Tensor& x, const Norm
   return pool({true, block.pool, block.pool}, activate(addend.defined() ? normal + addend : normal, block.slope));
 }
 
+at::Tensor Backend::stack(std::span<const Unit> units, const at::Tensor& x, bool training) {
+  at::Tensor y = x;
+  for (const Unit& unit : units)
+    y = norm(unit.norm, conv({unit.conv}, y, unit.kernel, {}), unit.weights, unit.addend, training);
+  return y;
+}
+
+at::Tensor Backend::mix_cells(const at::Tensor& x, const at::Tensor& weight) {
+  const at::Tensor cells = x.permute({0, 2, 3, 1});
+  return weight.expand({cells.size(0), -1, -1}).bmm(cells.flatten(1, 2)).view(cells.sizes()).permute({0, 3, 1, 2});
+}
+
 at::Tensor Backend::pool(const op::Pool& pool, const at::Tensor& x) {
   if (pool.is_tiling() && pool.size == Extent{}) return x;
   if (pool.is_tiling() && pool.average && pool.size == Extent{x.size(2), x.size(3)}) return x.mean({2, 3}, true);

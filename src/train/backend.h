@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,15 @@ struct NormWeights {
   at::Tensor bias;
   at::Tensor running_mean;
   at::Tensor running_var;
+};
+
+/// A convolution without a bias, then a norm block.
+struct Unit {
+  op::Conv conv;
+  at::Tensor kernel;
+  NormBlock norm;
+  NormWeights weights;
+  at::Tensor addend;
 };
 
 /// All trained values and what the optimiser keeps for them, each as one run of floats.
@@ -71,6 +81,10 @@ class Backend {
                           const at::Tensor& bias);
   virtual at::Tensor norm(const NormBlock& block, const at::Tensor& x, const NormWeights& weights,
                           const at::Tensor& addend, bool training);
+  /// Each unit takes the output of the one before it.
+  virtual at::Tensor stack(std::span<const Unit> units, const at::Tensor& x, bool training);
+  /// As op::CellDense.
+  virtual at::Tensor mix_cells(const at::Tensor& x, const at::Tensor& weight);
   virtual at::Tensor pool(const op::Pool& pool, const at::Tensor& x);
   virtual at::Tensor dense(const at::Tensor& x, const at::Tensor& weight, const at::Tensor& bias);
 

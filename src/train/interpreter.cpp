@@ -17,6 +17,41 @@ Extent take_pool(Chain& chain, bool average) {
   return pool && pool->average == average && pool->is_tiling() ? chain.take<op::Pool>()->size : Extent{};
 }
 
+struct NormNodes {
+  const Node* node;
+  NormBlock block;
+  NodeId addend = -1;
+};
+
+/// Takes what follows the batch norm at the chain's end. The layer runs in the place of `first`, so it can only add a
+/// value from before that, which joins `inputs`.
+NormNodes take_norm(const Graph& graph, Chain& chain, NodeId first, std::vector<NodeId>& inputs) {
+  NormNodes norm{&graph[chain.last()]};
+  Chain summed = chain;
+  if (const NodeId addend = summed.take_sum(); addend >= 0 && addend < first) {
+    chain = summed;
+    inputs.push_back(norm.addend = addend);
+  }
+  norm.block = {norm.node->as<op::BatchNorm>()->epsilon, chain.take_slope(), take_pool(chain, true)};
+  return norm;
+}
+
+using UnitNodes = std::pair<const Node*, NormNodes>;
+
+/// As many units as follow each other from the convolution at the chain's end.
+std::vector<UnitNodes> take_units(const Graph& graph, Chain& chain, std::vector<NodeId>& inputs) {
+  const NodeId first = chain.last();
+  std::vector<UnitNodes> units;
+  Chain ahead = chain;
+  do {
+    const Node& conv = graph[ahead.last()];
+    if (conv.as<op::Conv>()->bias || !ahead.take<op::BatchNorm>()) break;
+    units.emplace_back(&conv, take_norm(graph, ahead, first, inputs));
+    chain = ahead;
+  } while (ahead.take<op::Conv>());
+  return units;
+}
+
 }  // namespace
 
 /// What the layers of one forward pass read.
@@ -27,6 +62,12 @@ struct Interpreter::Pass {
     const auto found = weights.find(node.name + suffix);
     return found == weights.end() ? at::Tensor() : found->second;
   }
+
+  NormWeights norm_weights(const Node& node) const {
+    return {weight(node, ".weight"), weight(node, ".bias"), weight(node, ".running_mean"),
+            weight(node, ".running_var")};
+  }
+  at::Tensor value(NodeId id) const { return id < 0 ? at::Tensor() : values[id]; }
 
   const NamedTensors& weights;
   const at::Tensor& keys;
@@ -73,21 +114,25 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
   Chain chain(graph_, id);
 
   const auto conv = [&](const op::Conv& op) -> Run {
+    if (const std::vector<UnitNodes> nodes = take_units(graph_, chain, inputs); !nodes.empty()) {
+      return [&, nodes](const Pass& p) {
+        std::vector<Unit> units;
+        for (const auto& [own, normed] : nodes) {
+          units.push_back({*own->as<op::Conv>(), p.weight(*own, ".weight"), normed.block, p.norm_weights(*normed.node),
+                           p.value(normed.addend)});
+        }
+        return backend.stack(units, p.input(node), p.training());
+      };
+    }
     ConvBlock block{op, take_pool(chain, false)};
     block.slope = chain.take_slope();
     return [&, block](const Pass& p) {
       return backend.conv(block, p.input(node), p.weight(node, ".weight"), p.weight(node, ".bias"));
     };
   };
-  const auto norm = [&](const op::BatchNorm& op) -> Run {
-    const NodeId addend = chain.take_sum();
-    if (addend >= 0) inputs.push_back(addend);
-    NormBlock block{op.epsilon, chain.take_slope()};
-    block.pool = take_pool(chain, true);
-    return [&, block, addend](const Pass& p) {
-      const NormWeights weights{p.weight(node, ".weight"), p.weight(node, ".bias"), p.weight(node, ".running_mean"),
-                                p.weight(node, ".running_var")};
-      return backend.norm(block, p.input(node), weights, addend < 0 ? at::Tensor() : p.values[addend], p.training());
+  const auto norm = [&](const op::BatchNorm& /*op*/) -> Run {
+    return [&, own = take_norm(graph_, chain, id, inputs)](const Pass& p) {
+      return backend.norm(own.block, p.input(node), p.norm_weights(node), p.value(own.addend), p.training());
     };
   };
   const auto dense = [&](const op::Dense& /*op*/) -> Run {
@@ -98,14 +143,7 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
     };
   };
   const auto cell_dense = [&](const op::CellDense& /*op*/) -> Run {
-    return [&](const Pass& p) {
-      const at::Tensor cells = p.input(node).permute({0, 2, 3, 1});
-      return p.weight(node, ".weight")
-          .expand({cells.size(0), -1, -1})
-          .bmm(cells.flatten(1, 2))
-          .view(cells.sizes())
-          .permute({0, 3, 1, 2});
-    };
+    return [&](const Pass& p) { return backend.mix_cells(p.input(node), p.weight(node, ".weight")); };
   };
   const auto dropout = [&](const op::Dropout& op) -> Run {
     return [&, id](const Pass& p) {

@@ -13,7 +13,9 @@ namespace {
 
 /// Muon suits maps between learned features: not those from the input or to the classes, nor single channels' kernels.
 bool is_hidden_matrix(const Graph& graph, const Node& node, const WeightSpec& spec) {
-  return spec.shape.size() > 1 && spec.shape[1] >= 8 && node.shape.channels != graph.nodes().back().shape.channels;
+  const auto is_matrix = [](const Node& other) { return other.as<op::Conv>() || other.as<op::Dense>(); };
+  const Node& last = *std::ranges::find_if(graph.nodes().rbegin(), graph.nodes().rend(), is_matrix);
+  return spec.shape.size() > 1 && spec.shape[1] >= 8 && &node != &last;
 }
 
 }  // namespace

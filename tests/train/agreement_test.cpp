@@ -1,7 +1,9 @@
 // The runtime against the trainer's plain path, on whole networks with random weights.
 
+#include "kernels/layout.h"
 #include "model/model.h"
 #include "recipe/recipe.h"
+#include "runtime/conv_geometry.h"
 #include "runtime/plan.h"
 #include "support/support.h"
 #include "train/bridge.h"
@@ -48,7 +50,8 @@ void expect_agreement(const std::string& name, Shape input, Index batch,
     const Buffer memory(plan.memory_size());
     std::fill_n(memory.data(), memory.size(), NAN);
     const Plan::Run run = plan.start(memory.data(), batch);
-    std::ranges::copy(cells.values, Plan::input(run).data);
+    for (Index c = 0; c < input.channels; ++c)
+      kernels::copy(packed_image(cells.data(), batch, input).channel_range(c, 1), plan.input(run, c));
     plan.execute(run);
     const at::Tensor logits =
         as_torch(Tensor::copy_of({batch, 7}, {plan.logits(run).data, static_cast<size_t>(batch * 7)}));

@@ -24,6 +24,7 @@ struct Block {
   Inputs inputs;
   std::function<Inputs(Backend&, const Inputs&)> run;  ///< The output, and then anything else to compare.
   bool float_vectors = false;                          ///< Its vectors stay in single precision on any backend.
+  double tolerance = 1e-4;                             ///< In single precision.
 };
 
 /// The results, and then the gradient for each input.
@@ -67,7 +68,7 @@ class Tuned : public testing::TestWithParam<DeviceChoice::Kind> {
         const double rough = flips && i > 0 ? 0.12 : 0.01;
         ASSERT_EQ(actual[i].sizes(), expected[i].sizes());
         EXPECT_LT(((actual[i] - expected[i]).norm() / expected[i].norm()).item<double>(),
-                  tuned->precision() == at::kFloat ? 1e-4 : rough)
+                  tuned->precision() == at::kFloat ? block.tolerance : rough)
             << "result " << i;
       }
     };
@@ -173,6 +174,46 @@ TEST_P(Tuned, BatchNormWithWhatFollowsIt) {
     };
     compare({inputs, run, true}, false);
   }
+}
+
+TEST_P(Tuned, StacksOfConvolutionsAndNorms) {
+  for (Index seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random("stack", {seed});
+    const Index channels = seed % 2 == 0 ? 8 * between(1, 4, random) : between(1, 20, random);
+    const Index wide = 8 * between(1, 5, random);
+    const std::vector<Index> shape = {between(2, 9, random), channels, between(8, 24, random), between(8, 24, random)};
+    const std::vector<op::Conv> convs = {{wide, {1 + 2 * (seed % 3), 1 + 2 * (seed % 3)}},
+                                         {wide, {3, 3}, {}, false, seed % 4 < 2},
+                                         {channels},
+                                         {wide, {3, 3}, {1 + seed % 2, 1}}};
+    Inputs inputs = {any_tensor(shape, random)};
+    for (Index in = channels; const op::Conv& conv : convs) {
+      inputs.push_back(
+          any_tensor({conv.filters, conv.depthwise ? 1 : in, conv.kernel.height, conv.kernel.width}, random));
+      for (int i = 0; i < 2; ++i) inputs.push_back(any_tensor({in = conv.filters}, random));
+    }
+    // The third unit adds the stack's own input, or another value.
+    if (seed % 3 == 0) inputs.push_back(any_tensor(shape, random));
+    const auto run = [&](Backend& backend, const Inputs& x) {
+      std::vector<Unit> units;
+      for (size_t k = 0; k < convs.size(); ++k) {
+        const at::Tensor zeros = at::zeros({convs[k].filters}, x[3 * k + 2].options());
+        units.push_back({convs[k], x[3 * k + 1], {1e-5, 0.3}, {x[3 * k + 2], x[3 * k + 3], zeros, zeros.clone()}});
+      }
+      units[2].addend = seed % 3 == 0 ? x.back() : x[0];
+      units[2].norm.pool = {2, 1 + seed % 2};
+      return Inputs{backend.stack(units, x[0], true), units[3].weights.running_mean, units[3].weights.running_var};
+    };
+    // Among so many values, rounding flips the sign of one now and then.
+    compare({inputs, run, true, 2e-3}, true);
+  }
+}
+
+TEST_P(Tuned, MixedCells) {
+  Random random("cells", {});
+  const auto run = [](Backend& backend, const Inputs& x) { return Inputs{backend.mix_cells(x[0], x[1])}; };
+  compare({{any_tensor({3, 21, 5, 7}, random), any_tensor({35, 35}, random)}, run}, false);
 }
 
 TEST_P(Tuned, RandomNumbersAreUniformAndTheSameOnEveryDevice) {

@@ -7,6 +7,10 @@
 
 namespace soundmark {
 
+inline Shape pooled(Shape shape, Extent pool) {
+  return {shape.channels, shape.height / pool.height, shape.width / pool.width};
+}
+
 /// The gradient of a convolution's sums, which is given in the pooled size if there are winners.
 struct OutputGradient {
   kernels::Image image;  ///< Packed, and readable for one vector past its end.
@@ -14,18 +18,23 @@ struct OutputGradient {
   Extent pool;
 };
 
-/// Both directions of one shape of convolution, over all threads. Weights and their gradient have PyTorch's layout.
-/// It keeps memory between calls but no values, so layers of one shape share one.
+/// Both directions of one shape of convolution. Each is started once for a batch, whose parts the threads then take.
+/// Weights and their gradient have PyTorch's layout. It keeps no values from one batch to the next, so layers of one
+/// shape share one.
 class ConvTraining {
  public:
   virtual ~ConvTraining() = default;
+  /// The fewest samples that make a part worth while.
+  virtual Index part_size() const = 0;
 
-  virtual void forward(const float* weights, const kernels::Image& in, const kernels::Image& out,
-                       const kernels::Finish& finish) = 0;
+  virtual void start_forward(const float* weights) = 0;
+  virtual void forward(const kernels::Image& in, const kernels::Image& out, const kernels::Finish& finish) const = 0;
 
-  /// `in_gradient` is packed, or has no data if it is not wanted.
-  virtual void backward(const float* weights, const kernels::Image& in, const OutputGradient& gradient,
-                        float* weight_gradient, const kernels::Image& in_gradient) = 0;
+  virtual void start_backward(const float* weights, Index shards, bool to_input) = 0;
+  /// `in_gradient` is packed, or has no data if it is not wanted. A shard's parts must come one after another.
+  virtual void backward(Index shard, const kernels::Image& in, const OutputGradient& gradient,
+                        const kernels::Image& in_gradient) = 0;
+  virtual void finish_backward(float* weight_gradient) = 0;
 };
 
 /// Null if tiles would not be quicker, or cannot take that pool.

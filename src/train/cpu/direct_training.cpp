@@ -23,60 +23,45 @@ class DirectTraining : public ConvTraining {
         size_(depth_ * geometry.out.channels),
         reordered_(size_ + 16) {}
 
-  void forward(const float* weights, const Image& in, const Image& out, const kernels::Finish& finish) override {
-    conv_.set_weights(weights);
-    Shards(in.count).run([&](const Shard& shard) {
-      for_each_part(shard, [&](Index first, Index count) {
-        conv_.run(in.samples(first, count), out.samples(first, count), {finish.bias, nullptr, finish.slope},
-                  thread_scratch(conv_.scratch_size()));
-      });
-    });
+  /// A few hundred cells stay in the cache from one panel of filters to the next.
+  Index part_size() const override { return ceil_div(256, geometry_.out.cells()); }
+
+  void start_forward(const float* weights) override { conv_.set_weights(weights); }
+
+  void forward(const Image& in, const Image& out, const kernels::Finish& finish) const override {
+    conv_.run(in, out, {finish.bias, nullptr, finish.slope}, thread_scratch(conv_.scratch_size()));
   }
 
-  void backward(const float* weights, const Image& in, const OutputGradient& gradient, float* weight_gradient,
-                const Image& in_gradient) override {
+  void start_backward(const float* weights, Index shards, bool /*to_input*/) override {
+    transpose_filters(weights, geometry_.in.channels, geometry_.taps(), reordered_.data());
+    sums_.start(shards, size_);
+    sums_.clear();
+  }
+
+  void backward(Index shard, const Image& in, const OutputGradient& gradient, const Image& in_gradient) override {
+    if (geometry_.is_pointwise() && in.is_flat()) {
+      backward_pointwise(in, gradient.image, sums_.of(shard), in_gradient);
+      return;
+    }
+    for (Index n = 0; n < in.count; ++n) {
+      backward_sample(in.samples(n, 1), gradient.image.samples(n, 1), sums_.of(shard), in_gradient.samples(n, 1));
+    }
+  }
+
+  void finish_backward(float* weight_gradient) override {
     const Index filters = geometry_.out.channels;
-    const Index taps = geometry_.taps();
-    for (Index f = 0; f < filters && taps > 1; ++f) {
-      kernels::transpose(weights + f * depth_, taps, in.channels, taps, reordered_.data() + f * depth_, in.channels);
-    }
-    if (taps == 1) std::copy_n(weights, size_, reordered_.data());
-    const Shards shards(in.count);
-    sums_.grow(shards.size() * size_);
-    shards.run([&](const Shard& shard) {
-      float* sums = sums_.data() + shard.number * size_;
-      std::fill_n(sums, size_, 0.0F);
-      for_each_part(shard, [&](Index first, Index count) {
-        const Image to = in_gradient.data ? in_gradient.samples(first, count) : Image{};
-        if (geometry_.is_pointwise() && in.is_flat()) {
-          backward_pointwise(in.samples(first, count), gradient.image.samples(first, count), sums, to);
-          return;
-        }
-        for (Index n = 0; n < count; ++n) {
-          backward_sample(in.samples(first + n, 1), gradient.image.samples(first + n, 1), sums,
-                          to.data ? to.samples(n, 1) : to);
-        }
-      });
-    });
-    sum_runs(sums_.data(), shards.size(), size_);
-    for (Index tap = 0; tap < taps; ++tap) {
-      kernels::transpose(sums_.data() + tap * in.channels * filters, filters, in.channels, filters,
-                         (taps == 1 ? weight_gradient : reordered_.data()) + tap * in.channels, depth_);
-    }
-    for (Index f = 0; f < filters && taps > 1; ++f) {
-      kernels::transpose(reordered_.data() + f * depth_, in.channels, taps, in.channels, weight_gradient + f * depth_,
-                         taps);
-    }
+    kernels::transpose(sums_.total(), filters, depth_, filters, reordered_.data(), depth_);
+    transpose_filters(reordered_.data(), geometry_.taps(), geometry_.in.channels, weight_gradient);
   }
 
  private:
   static constexpr Index cells_at_once = 96;
 
-  /// Runs of samples with a few hundred cells, which stay in the cache from one panel of filters to the next.
-  template <class Work>
-  void for_each_part(const Shard& shard, const Work& work) const {
-    const Index step = ceil_div(256, geometry_.out.cells());
-    for (Index done = 0; done < shard.count; done += step) work(shard.first + done, std::min(step, shard.count - done));
+  /// Each filter's weights are a matrix of `rows` x `columns`.
+  void transpose_filters(const float* from, Index rows, Index columns, float* to) const {
+    if (geometry_.taps() == 1) std::copy_n(from, size_, to);
+    for (Index at = 0; at < size_ && geometry_.taps() > 1; at += depth_)
+      kernels::transpose(from + at, columns, rows, columns, to + at, rows);
   }
 
   void backward_pointwise(const Image& in, const Image& gradient, float* sums, const Image& in_gradient) const {
@@ -151,7 +136,7 @@ class DirectTraining : public ConvTraining {
   Index depth_;
   Index size_;
   Buffer reordered_;
-  Buffer sums_;  ///< [shards][rows][columns][channels][filters]
+  ShardSums sums_;  ///< [rows][columns][channels][filters]
 };
 
 }  // namespace

@@ -21,6 +21,9 @@ class Shards {
 
   Index size() const { return size_; }
   void run(const std::function<void(const Shard&)>& work) const;
+  /// The same, with each thread's range in even parts of at least `least` items where it has as many.
+  /// `work` also gets the thread's next part, which is empty after the last.
+  void run_in_parts(Index least, bool backwards, const std::function<void(const Shard&, const Shard&)>& work) const;
 
  private:
   Index items_;
@@ -30,7 +33,20 @@ class Shards {
 /// Memory of the calling thread, which is valid until it asks again.
 float* thread_scratch(Index size);
 
-/// Adds each of `count` runs of `size` floats, `size` apart, to the first.
-void sum_runs(float* runs, Index count, Index size);
+/// Sums that each shard takes apart.
+class ShardSums {
+ public:
+  /// Their values are then undefined.
+  void start(Index shards, Index size);
+  void clear() const;
+  float* of(Index shard) const { return sums_.data() + shard * size_; }
+  /// Adds them up, in the place of the first shard's.
+  float* total() const;
+
+ private:
+  Buffer sums_;
+  Index shards_ = 0;
+  Index size_ = 0;
+};
 
 }  // namespace soundmark

@@ -2,6 +2,7 @@
 // summed over tiles, and the input's is D W'. X is made again, which is quicker than keeping it.
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/gradients.h"
 #include "kernels/layout.h"
@@ -39,42 +40,57 @@ class TiledTraining : public ConvTraining {
         inputs_(geometry, backward),
         reverse_(exchanged_channels(geometry), backward),
         depth_(geometry.in.channels * geometry.taps()),
+        part_size_(geometry.in.channels == 1
+                       ? kernels::simd_lanes()
+                       : ceil_div(4 * std::max(forward.block, backward.block), inputs_.tiling().tiles())),
         kernel_(depth_ * geometry.out.channels) {}
 
-  void forward(const float* weights, const Image& in, const Image& out, const kernels::Finish& finish) override {
-    kernels::transpose(weights, depth_, out.channels, depth_, kernel_.data(), out.channels);
+  Index part_size() const override { return part_size_; }
+
+  void start_forward(const float* weights) override {
+    const Index filters = geometry_.out.channels;
+    kernels::transpose(weights, depth_, filters, depth_, kernel_.data(), filters);
     set_kernel(forward_, geometry_.kernel_image(kernel_.data()));
-    Shards(in.count).run([&](const Shard& shard) {
-      kernels::Finish own = finish;
-      if (own.winners) own.winners += shard.first * out.sample_stride;
-      forward_.run(in.samples(shard.first, shard.count), out.samples(shard.first, shard.count), own,
-                   thread_scratch(forward_.scratch_size()));
-    });
   }
 
-  void backward(const float* weights, const Image& in, const OutputGradient& gradient, float* weight_gradient,
-                const Image& in_gradient) override {
-    const Index filters = geometry_.out.channels;
-    if (in_gradient.data) {
-      for (Index f = 0; f < filters; ++f) {
-        kernels::transpose(weights + f * depth_, geometry_.taps(), in.channels, geometry_.taps(),
-                           kernel_.data() + f * depth_, in.channels);
-      }
-      set_kernel(reverse_, exchanged_channels(geometry_).kernel_image(kernel_.data()));
-    }
-    const Shards shards(in.count);
-    const Index size = inputs_.weight_size();
-    sums_.grow(shards.size() * size);
-    shards.run([&](const Shard& shard) {
-      backward_shard(shard, in, gradient, inputs_.weight_spectra(sums_.data() + shard.number * size), in_gradient);
-    });
-    sum_runs(sums_.data(), shards.size(), size);
+  void forward(const Image& in, const Image& out, const kernels::Finish& finish) const override {
+    forward_.run(in, out, finish, thread_scratch(forward_.scratch_size()));
+  }
 
+  void start_backward(const float* weights, Index shards, bool to_input) override {
+    sums_.start(shards, inputs_.weight_size());
+    blocks_.assign(shards, 0);
+    if (!to_input) return;
+    const Index channels = geometry_.in.channels;
+    for (Index at = 0; at < geometry_.out.channels * depth_; at += depth_) {
+      kernels::transpose(weights + at, geometry_.taps(), channels, geometry_.taps(), kernel_.data() + at, channels);
+    }
+    set_kernel(reverse_, exchanged_channels(geometry_).kernel_image(kernel_.data()));
+  }
+
+  void backward(Index shard, const Image& in, const OutputGradient& gradient, const Image& in_gradient) override {
+    const Index room = inputs_.scratch_size() + inputs_.block_size(in.channels) + Scratch::room(geometry_.out.size());
+    Index cleared = 0;
+    const auto use = [&](const kernels::Product::Left& inputs, TileRange range, Scratch scratch) {
+      const Spectra gradients = inputs_.take_block(geometry_.out.channels, scratch);
+      analyse_gradient(gradient, range, gradients, scratch);
+      add_weight_products(inputs, gradients, range.count, inputs_.weight_spectra(sums_.of(shard)),
+                          blocks_[shard]++ == 0);
+      if (!in_gradient.data) return;
+      for (; cleared * inputs_.tiling().tiles() < range.first + range.count; ++cleared)
+        std::fill_n(in_gradient.at(cleared, 0, 0), geometry_.in.size(), 0.0F);
+      reverse_.apply(as_left(gradients), range, Role::input, in_gradient, {}, scratch);
+    };
+    inputs_.for_each_block(in, Scratch(thread_scratch(room)), use);
+  }
+
+  void finish_backward(float* weight_gradient) override {
+    const Index filters = geometry_.out.channels;
+    const Spectra total = inputs_.weight_spectra(sums_.total());
     std::fill_n(kernel_.data(), kernel_.size(), 0.0F);
-    Shards(in.channels).run([&](const Shard& shard) {
-      kernels::synthesise(inputs_.tiling(), Role::kernel, inputs_.weight_spectra(sums_.data()).from(shard.first),
-                          {shard.first, shard.count}, geometry_.kernel_image(kernel_.data()), {},
-                          thread_scratch(inputs_.tiling().scratch_size()));
+    Shards(geometry_.in.channels).run([&](const Shard& shard) {
+      kernels::synthesise(inputs_.tiling(), Role::kernel, total.from(shard.first), {shard.first, shard.count},
+                          geometry_.kernel_image(kernel_.data()), {}, thread_scratch(inputs_.tiling().scratch_size()));
     });
     kernels::transpose(kernel_.data(), filters, depth_, filters, weight_gradient, depth_);
   }
@@ -106,39 +122,21 @@ class TiledTraining : public ConvTraining {
     }
   }
 
-  void add_weight_products(const kernels::Product::Left& inputs, const Spectra& gradients, TileRange range,
-                           const Spectra& sums) const {
+  void add_weight_products(const kernels::Product::Left& inputs, const Spectra& gradients, Index tiles,
+                           const Spectra& sums, bool fresh) const {
     const Index filters = round_up(geometry_.out.channels, kernels::simd_lanes());
     for (Index first = 0; first < filters; first += sums.panel) {
       kernels::multiply(
           {.rows = geometry_.in.channels,
-           .depth = range.count,
+           .depth = tiles,
            .columns = std::min(sums.panel, filters - first),
            .batches = inputs_.tiling().points(),
            .complex = inputs_.tiling().complex(),
            .a = {.data = inputs.data, .row = 1, .depth = inputs.row, .imag = inputs.imag, .batch = inputs.batch},
            .b = {gradients.at(0, first), gradients.tile_stride, 0, gradients.imag, gradients.point_stride},
            .c = {sums.at(0, first), sums.tile_stride, sums.imag, sums.point_stride},
-           .addend = range.first == 0 ? nullptr : sums.at(0, first)});
+           .addend = fresh ? nullptr : sums.at(0, first)});
     }
-  }
-
-  void backward_shard(const Shard& shard, const Image& in, const OutputGradient& gradient, const Spectra& sums,
-                      const Image& in_gradient) const {
-    const Index tiles = inputs_.tiling().tiles();
-    const Index room = inputs_.scratch_size() + inputs_.block_size(in.channels) + Scratch::room(geometry_.out.size());
-    Index cleared = shard.first;
-    inputs_.for_each_block(in.samples(shard.first, shard.count), Scratch(thread_scratch(room)),
-                           [&](const kernels::Product::Left& inputs, TileRange range, Scratch scratch) {
-                             const TileRange in_batch{shard.first * tiles + range.first, range.count};
-                             const Spectra gradients = inputs_.take_block(geometry_.out.channels, scratch);
-                             analyse_gradient(gradient, in_batch, gradients, scratch);
-                             add_weight_products(inputs, gradients, range, sums);
-                             if (!in_gradient.data) return;
-                             for (; cleared * tiles < in_batch.first + in_batch.count; ++cleared)
-                               std::fill_n(in_gradient.at(cleared, 0, 0), geometry_.in.size(), 0.0F);
-                             reverse_.apply(as_left(gradients), in_batch, Role::input, in_gradient, {}, scratch);
-                           });
   }
 
   ConvGeometry geometry_;
@@ -146,8 +144,10 @@ class TiledTraining : public ConvTraining {
   TiledConv inputs_;   ///< Transforms the input in the backward pass. It has no weights.
   TiledConv reverse_;  ///< From filters to channels.
   Index depth_;
+  Index part_size_;
   Buffer kernel_;
-  Buffer sums_;  ///< The weights' transformed gradient, for each shard.
+  ShardSums sums_;             ///< The weights' transformed gradient.
+  std::vector<Index> blocks_;  ///< How many each shard has added.
 };
 
 }  // namespace
