@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD)
   include(cmake/wheel_environment.cmake)
 endif()
-project(soundmark VERSION 0.2.0 LANGUAGES CXX)
+project(soundmark VERSION 0.3.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(SOUNDMARK_PROGRAM "Build the soundmark program, which needs FFmpeg; without it there is only the library" ON)
@@ -10,6 +10,7 @@ cmake_dependent_option(SOUNDMARK_TRAINER "Build the trainer, which needs LibTorc
 cmake_dependent_option(SOUNDMARK_PYTHON "Build the Python package, which needs nanobind" OFF SOUNDMARK_PROGRAM OFF)
 set(SOUNDMARK_BUNDLE "" CACHE PATH "A conda environment whose libraries are installed along with what needs them")
 option(SOUNDMARK_TESTS "Build the tests and the benchmarks" OFF)
+option(SOUNDMARK_FUZZ "Build the fuzzers among the tests, which needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -2,7 +2,7 @@
 
 TOOLS := PATH="$(CURDIR)/.env/build/bin:$$PATH"
 
-.PHONY: build demo test lint format bench install package wheel check-install check-arm cuda clean
+.PHONY: build demo test lint format bench sanitize fuzz install package wheel check-install check-arm cuda clean
 
 build: .env/build/.ready
 	@test build/build.ninja -nt $< || $(TOOLS) cmake --preset default
@@ -26,6 +26,17 @@ format: .env/lint/.ready
 bench: build .env/peers/.ready
 	@$(TOOLS) cmake --build --preset default --target bench_signal bench_library _native
 	.env/peers/bin/python benchmarks/compare.py $(BENCH)
+
+sanitize: .env/build/.ready .env/lint/.ready
+	for preset in address thread; do export $(TOOLS) && cmake --preset $$preset && \
+	  cmake --build --preset $$preset && ctest --preset $$preset --parallel || exit; done
+
+# For example: make fuzz FUZZ="60 table recipe"
+FUZZ ?= 600
+fuzz: .env/build/.ready .env/lint/.ready
+	$(TOOLS) cmake --preset address
+	$(TOOLS) cmake --build --preset address --target tests/fuzz/all
+	scripts/fuzz.sh $(FUZZ)
 
 PREFIX ?= $(HOME)/.local
 

@@ -14,7 +14,7 @@ else()
   install(TARGETS soundmark_library EXPORT soundmark-targets LIBRARY DESTINATION lib)
   install(DIRECTORY include/ DESTINATION include)
   install(EXPORT soundmark-targets NAMESPACE soundmark:: DESTINATION lib/cmake/soundmark)
-  write_basic_package_version_file(soundmark-config-version.cmake COMPATIBILITY SameMinorVersion)
+  write_basic_package_version_file(soundmark-config-version.cmake COMPATIBILITY SameMajorVersion)
   install(FILES cmake/soundmark-config.cmake ${PROJECT_BINARY_DIR}/soundmark-config-version.cmake
           DESTINATION lib/cmake/soundmark)
   install(DIRECTORY docs examples DESTINATION share/soundmark)

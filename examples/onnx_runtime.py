@@ -17,7 +17,9 @@ metadata = session.get_modelmeta().custom_metadata_map
 labels, size = json.loads(metadata["labels"]), int(metadata["window_samples"])
 
 samples, rate = soundfile.read(sys.argv[2], dtype="float32", always_2d=True)
-samples = soxr.resample(samples.mean(1), rate, int(metadata["sample_rate"]))
+mono = samples.mean(1)
+cancels = np.abs(mono).max() < 0.01 * np.abs(samples).max(0).mean()
+samples = soxr.resample(samples[:, 0] if cancels else mono, rate, int(metadata["sample_rate"]))
 
 # The windows of `soundmark predict`: evenly spaced, with a short file repeated and silent ones left out.
 count = max(1, -((size // 200 - len(samples)) // size))

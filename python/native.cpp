@@ -94,14 +94,15 @@ std::string scan(const Classifier& classifier, const std::vector<Path>& paths, c
   ScanSettings settings;
   Fields::of(settings).read(Json::parse(options), Fields::Missing::keep);
   Warnings warnings;
-  const ClockOptions clock = settings.clock();
   settings.calibrate(warnings);
   Classifier::State& state = classifier.state();
   Rows rows(settings.timeline.scale);
-  std::vector<std::string> files;
-  for (const Path& path : paths)
-    std::ranges::copy(audio_at(path == live_name ? "." / path : path), std::back_inserter(files));
-  std::vector<Source> sources = plan_sources(files, clock, state.threads);
+  std::vector<Given> given;
+  for (const Path& path : paths) {
+    const std::vector<Path> files = audio_at(path == live_name ? "." / path : path);
+    given.push_back({path, {files.begin(), files.end()}});
+  }
+  std::vector<Source> sources = settings.plan(given, state.threads, warnings);
   Scanner{state.scorer, settings.analysis, settings.timeline, state.threads, warnings}.run(sources, rows);
   return json_text({{"segments", rows.segments}, {"failures", rows.failures}, {"warnings", warnings.all}});
 }
@@ -179,6 +180,7 @@ void bind(nb::module_& module) {
                   })
       .def_prop_ro("labels", &Classifier::labels)
       .def_prop_ro("sample_rate", &Classifier::sample_rate)
+      .def_prop_ro("least_sample_rate", &Classifier::least_sample_rate)
       .def_prop_ro("window_s", &Classifier::window_s)
       .def_prop_ro("threshold", &Classifier::threshold)
       .def("classify_arrays", classify_arrays, WithoutGil())

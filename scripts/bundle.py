@@ -1,4 +1,7 @@
-"""Copies the libraries that installed files take from a conda environment into PREFIX/lib/soundmark.
+"""Copies the libraries that installed files take from a conda environment into PREFIX.
+
+Those of libsoundmark go to lib/soundmark, which is on the search path of users' programs. All others go to
+libexec/soundmark/lib, where they cannot stand in for a program's own OpenSSL or zlib.
 
 Usage: bundle.py ENVIRONMENT PREFIX FILE...
 """
@@ -14,12 +17,13 @@ from pathlib import Path
 # MKL loads the kernels for the processor by name.
 MKL_KERNELS = [f"libmkl_{part}{cpu}.so.*" for part in ("", "vml_") for cpu in ("def", "mc3", "avx2", "avx512")]
 MKL_KERNELS += ["libmkl_vml_cmpt.so.*"]
+COMPILED_IN = {"xxhash", "nlohmann_json", "cli11", "inja", "indicators", "tomlplusplus", "nanobind"}
 
 
 class Bundle:
     def __init__(self, environment: Path, prefix: Path) -> None:
         self.environment, self.prefix = environment.resolve(), prefix
-        self.folder = prefix / "lib/soundmark"
+        self.public, self.private = prefix / "lib/soundmark", prefix / "libexec/soundmark/lib"
 
     def needs(self, file: Path) -> dict[Path, str]:
         """The environment's libraries that `file` loads, directly or not, with the name that it asks for."""
@@ -38,15 +42,18 @@ class Bundle:
             name = names.get((self.environment / "lib" / needed).resolve(), needed)
             if name != needed:
                 self.patch(file, "--replace-needed", needed, name)
-        self.patch(file, "--force-rpath", "--set-rpath", f"$ORIGIN/{os.path.relpath(self.folder, file.parent)}")
+        folders = [self.public] if file.is_relative_to(self.public.parent) else [self.public, self.private]
+        path = ":".join(f"$ORIGIN/{os.path.relpath(folder, file.parent)}" for folder in folders)
+        self.patch(file, "--force-rpath", "--set-rpath", path)
 
     def copy_licences(self, libraries: set[Path]) -> None:
         folder = self.prefix / "share/soundmark/third-party"
         folder.mkdir(parents=True, exist_ok=True)
-        lines = ["These conda-forge packages, whose recipes name their sources, have libraries in lib/soundmark:\n"]
+        lines = ["These conda-forge packages, whose recipes name their sources, are bundled or compiled in:\n"]
         for record in sorted((self.environment / "conda-meta").glob("*.json")):
             package = json.loads(record.read_text())
-            if libraries.isdisjoint(self.environment / name for name in package["files"]):
+            files = (self.environment / name for name in package["files"])
+            if package["name"] not in COMPILED_IN and libraries.isdisjoint(files):
                 continue
             lines.append(f"{package['name']} {package['version']} {package['build']}: {package.get('license')}")
             texts = Path(package["link"]["source"]) / "info/licenses"
@@ -64,10 +71,12 @@ class Bundle:
                 names = self.needs(file) | names
         if any(name.startswith("libmkl") for name in names.values()):
             names |= {path: path.name for form in MKL_KERNELS for path in (self.environment / "lib").glob(form)}
-        shutil.rmtree(self.folder, ignore_errors=True)
-        self.folder.mkdir(parents=True)
+        public = {path for file in files if file.name.startswith("libsoundmark") for path in self.needs(file)}
+        for folder in (self.public, self.private):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(parents=True)
         for path, name in names.items():
-            copy = Path(shutil.copy(path, self.folder / name))
+            copy = Path(shutil.copy(path, (self.public if path in public else self.private) / name))
             if name.startswith("libstdc++"):
                 strip = self.environment / "bin/x86_64-conda-linux-gnu-strip"
                 subprocess.run([strip, "--strip-unneeded", copy], check=True)

@@ -20,7 +20,8 @@ soundmark_layer(api USES soundmark_runtime)
 target_include_directories(soundmark_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(soundmark_api PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 
-# The library that users link. It exports the public headers' names and nothing else.
+# The library that users link. It exports the public headers' names and nothing else. Its SOVERSION is the release
+# in which its binary interface last lost or changed something.
 add_library(soundmark_library SHARED $<TARGET_OBJECTS:soundmark_api>)
 add_library(soundmark::soundmark ALIAS soundmark_library)
 target_link_libraries(soundmark_library PRIVATE soundmark_runtime)
@@ -28,7 +29,7 @@ target_link_options(soundmark_library PRIVATE LINKER:--exclude-libs,ALL LINKER:-
 target_include_directories(soundmark_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(soundmark_library INTERFACE cxx_std_20)
 set_target_properties(soundmark_library PROPERTIES OUTPUT_NAME soundmark EXPORT_NAME soundmark
-                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+                      SOVERSION 0.2 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 if(NOT SOUNDMARK_PROGRAM)
   return()

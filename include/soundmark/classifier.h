@@ -1,4 +1,5 @@
-// Names the scene of a recording. Failures are exceptions derived from std::runtime_error, whose message has the cause.
+// Names the scene of a recording. It needs C++20. Failures are exceptions derived from std::runtime_error, whose
+// message has the cause.
 
 #pragma once
 
@@ -14,7 +15,8 @@
 
 namespace soundmark {
 
-/// Samples at full scale 1, and at any rate from 1 to 768 kHz. Channels are interleaved, and their mean is classified.
+/// Samples at full scale 1, so divide 16-bit ones by 32768, and at any rate from 1 to 768 kHz. Channels are
+/// interleaved. Their mean is classified, or the first where the mean cancels.
 struct Audio {
   std::span<const float> samples;
   int sample_rate = 0;
@@ -26,7 +28,7 @@ struct Answer {
   float confidence = 0;              ///< Its probability; 1 for silence.
   std::vector<float> probabilities;  ///< In the order of Classifier::labels(). Equal for silence.
   bool uncertain = false;            ///< The confidence is below the model's threshold.
-  bool silent = false;               ///< Every sample is zero.
+  bool silent = false;               ///< Every sample is zero, at the model's rate.
   bool repeated = false;             ///< The audio was shorter than a window, and was repeated to fill it.
 };
 
@@ -44,6 +46,9 @@ class Classifier {
 
   /// Audio at this rate needs no resampling.
   int sample_rate() const;
+
+  /// Audio below this rate lacks much of the band that the model uses, and misleads it unless it was trained on such.
+  int least_sample_rate() const;
 
   /// Longer audio is covered by windows of this length, whose probabilities are averaged.
   double window_s() const;

@@ -1,7 +1,7 @@
 /* The library for C and other languages. classifier.h and stream.h say what each part does.
  *
- * A function that fails returns null or -1, and soundmark_error() then gives the cause. Sample counts are frames: a
- * buffer holds frames * channels interleaved floats. */
+ * A function that fails returns null, -1 or a size of 0, and soundmark_error() then gives the cause. Sample counts are
+ * frames: a buffer holds frames * channels interleaved floats. */
 
 #ifndef SOUNDMARK_C_H
 #define SOUNDMARK_C_H
@@ -37,10 +37,12 @@ void soundmark_free(soundmark_classifier* classifier);
 size_t soundmark_label_count(const soundmark_classifier* classifier);
 const char* soundmark_label(const soundmark_classifier* classifier, size_t index);
 int soundmark_sample_rate(const soundmark_classifier* classifier);
+int soundmark_least_sample_rate(const soundmark_classifier* classifier);
 double soundmark_window_s(const soundmark_classifier* classifier);
+double soundmark_threshold(const soundmark_classifier* classifier);
 size_t soundmark_embedding_size(const soundmark_classifier* classifier);
 
-/* `probabilities` is null, or has room for one for each label. */
+/* `answer` may be null. So may `probabilities`, which otherwise has room for one for each label. */
 int soundmark_classify(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate,
                        int channels, soundmark_answer* answer, float* probabilities);
 int soundmark_embed(const soundmark_classifier* classifier, const float* samples, size_t frames, int sample_rate,

@@ -24,7 +24,8 @@ struct WindowAnswer : Answer {
 /// allocates none. A stream is for one thread at a time, and many may share a classifier.
 class Stream {
  public:
-  /// It is called from within `push` and `finish`. Its argument is overwritten by the next window.
+  /// It is called from within `push` and `finish`. Its argument is overwritten by the next window. If it throws,
+  /// the stream is of no further use.
   using Listener = std::function<void(const WindowAnswer&)>;
 
   Stream(const Classifier& classifier, const StreamOptions& options, Listener listener);
@@ -33,6 +34,7 @@ class Stream {
   Stream& operator=(Stream&& other) noexcept;
 
   /// Takes whole frames of interleaved samples at full scale 1, and answers for each window that they complete.
+  /// Samples that are refused, as for a NaN, do not count in later times.
   void push(std::span<const float> samples);
 
   /// Ends the stream, with an answer for the audio that no window has covered. Nothing can be pushed after it.

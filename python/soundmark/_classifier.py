@@ -120,6 +120,13 @@ class Classifier:
     def labels(self) -> list[str]:
         return list(self._labels)
 
+    def _rate(self, sample_rate: float | None, stacklevel: int) -> int:
+        rate = whole_rate(sample_rate)
+        if rate < self._native.least_sample_rate:
+            cause = f"a sample rate of {rate} Hz leaves out much of the band that the model uses"
+            _warn([f"{cause}, which misleads it unless it was trained on such audio"], stacklevel)
+        return rate
+
     def predict(
         self,
         audio: Path | ArrayLike,
@@ -152,7 +159,7 @@ class Classifier:
             _warn(messages, 4)
         else:
             answers = self._native.classify_arrays(
-                [as_frames(c, axis, channel) for c in clips], whole_rate(sample_rate)
+                [as_frames(c, axis, channel) for c in clips], self._rate(sample_rate, 5)
             )
         return [Prediction(*_fields(answer, self._labels)) for answer in answers]
 
@@ -171,20 +178,20 @@ class Classifier:
             _warn(messages)
         else:
             frames = as_frames(cast(ArrayLike, audio), channel_axis, channel)
-            values = self._native.embed_array(frames, whole_rate(sample_rate))
+            values = self._native.embed_array(frames, self._rate(sample_rate, 4))
         return np.array(values, np.float32)
 
     def stream(
         self, sample_rate: float, *, channels: int = 1, overlap: float = 0.5, channel_axis: int | None = None
     ) -> Stream:
-        native = _native.Stream(self._native, whole_rate(sample_rate), channels, overlap)
+        native = _native.Stream(self._native, self._rate(sample_rate, 4), channels, overlap)
         return Stream(native, self._labels, channels, channel_axis)
 
     def scan(self, audio: Path | Iterable[Path], **options: float | datetime | Path | None) -> list[Segment]:
         """The timeline of files and folders.
 
-        The options are those of `soundmark scan`: channel, overlap, switch_cost, split, silence, start, utc_offset,
-        level_channel, calibrator, calibrator_db and full_scale_db.
+        The options are those of `soundmark scan`: channel, overlap, switch_cost, split, silence, threshold, sites, start,
+        utc_offset, level_channel, calibrator, calibrator_db and full_scale_db.
         """
         paths = [cast(Path, audio)] if _is_path(audio) else list(cast(Iterable[Path], audio))
         options = {key: value for key, value in options.items() if value is not None}

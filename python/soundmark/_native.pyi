@@ -23,6 +23,7 @@ class WindowAnswer(Answer):
 class Classifier:
     labels: list[str]
     sample_rate: int
+    least_sample_rate: int
     window_s: float
     threshold: float
     @staticmethod

@@ -46,6 +46,8 @@ Classifier Classifier::from_memory(std::span<const std::byte> model, int threads
 
 const std::vector<std::string>& Classifier::labels() const { return state_->scorer.labels(); }
 int Classifier::sample_rate() const { return static_cast<int>(state_->scorer.front_end().sample_rate); }
+int Classifier::least_sample_rate() const { return soundmark::least_sample_rate(state_->scorer.front_end().top_hz()); }
+
 double Classifier::window_s() const { return state_->scorer.front_end().window_s; }
 double Classifier::threshold() const { return state_->scorer.threshold(); }
 

@@ -29,6 +29,7 @@ struct Stream::State {
         listener(std::move(to)),
         windower(options.sample_rate, model.state().scorer.front_end(), options.overlap),
         take(std::bind_front(&State::score, this)) {
+    if (!listener) throw InputError("a stream needs a listener");
     if (options.channels == 1) return;
     planes.reserve(most_frames * options.channels);
     mixer.reserve(most_frames);
@@ -41,7 +42,13 @@ struct Stream::State {
     classifier.state().fill(scores, answer);
     answer.start_s = static_cast<double>(start) / rate;
     answer.end_s = static_cast<double>(start + length) / rate;
+    answering = true;
     listener(answer);
+    answering = false;
+  }
+
+  void check_usable() const {
+    if (answering) throw InputError("the stream's listener threw, or called the stream itself; open another");
   }
 
   Classifier classifier;
@@ -54,6 +61,7 @@ struct Stream::State {
   Scores scores;
   WindowAnswer answer;
   bool finished = false;
+  bool answering = false;
 };
 
 Stream::Stream(const Classifier& classifier, const StreamOptions& options, Listener listener)
@@ -65,6 +73,7 @@ Stream& Stream::operator=(Stream&& other) noexcept = default;
 
 void Stream::push(std::span<const float> samples) {
   State& s = *state_;
+  s.check_usable();
   if (s.finished) throw InputError("the stream is finished; open another for more audio");
   check_format(samples.size(), s.options.sample_rate, s.options.channels);
   while (!samples.empty()) {
@@ -76,6 +85,7 @@ void Stream::push(std::span<const float> samples) {
 }
 
 void Stream::finish() {
+  state_->check_usable();
   state_->finished = true;
   state_->windower.finish(state_->take);
 }

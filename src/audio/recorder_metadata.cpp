@@ -63,28 +63,36 @@ std::optional<ClockTime> from_name(const std::string& stem) {
                                                       : std::nullopt;
 }
 
-/// The words around a time stamp name the recorder. Longer numbers count takes, except ahead of the stamp.
-std::string recorder_from_path(const Path& path) {
+const std::regex& counter_form() {
+  static const std::regex form(R"(\d{2,})");
+  return form;
+}
+
+/// Recorders make a folder for each day, or for each take.
+Path folder_of(const Path& path) {
   static const std::regex dated(R"(\d{4}[-_.]?\d\d[-_.]?\d\d)");
-  static const std::regex counter(R"(\d{2,})");
-  const std::string stem = path.stem();
-  Path folder = path.lexically_normal().parent_path();
+  const Path folder = path.lexically_normal().parent_path();
   const std::string last = folder.filename();
-  // Recorders make a folder for each day, or for each take.
-  if (std::regex_match(last, dated) || (std::regex_search(last, counter) && stem.starts_with(last)))
-    folder = folder.parent_path();
+  const bool own = std::regex_match(last, dated) ||
+                   (std::regex_search(last, counter_form()) && path.stem().native().starts_with(last));
+  return own ? folder.parent_path() : folder;
+}
+
+/// The words around a time stamp name the recorder. Longer numbers count takes, except ahead of the stamp.
+std::string recorder_from_name(const std::string& stem) {
+  const std::regex& counter = counter_form();
   std::smatch parts;
-  if (!std::regex_search(stem, parts, stamp_form())) return folder / std::regex_replace(stem, counter, "*");
-  return folder / (stem.substr(0, parts.position(1)) + '*' + std::regex_replace(parts.suffix().str(), counter, "*"));
+  if (!std::regex_search(stem, parts, stamp_form())) return std::regex_replace(stem, counter, "*");
+  return stem.substr(0, parts.position(1)) + '*' + std::regex_replace(parts.suffix().str(), counter, "*");
 }
 
 }  // namespace
 
 Provenance provenance(const Path& path, const WavChunks& chunks) {
-  Provenance best;
+  Provenance best{.folder = folder_of(path)};
   for (const Provenance& found :
        {from_guano(chunks.guano), from_audiomoth(chunks.comment), from_bext(chunks.bext, chunks.sample_rate),
-        Provenance{from_name(path.stem()), recorder_from_path(path)}}) {
+        Provenance{from_name(path.stem()), best.folder / recorder_from_name(path.stem())}}) {
     if (!best.start) best.start = found.start;
     if (best.start && !best.start->offset_minutes && found.start && found.start->local_ms == best.start->local_ms)
       best.start = found.start;

@@ -9,6 +9,7 @@ namespace soundmark {
 struct Provenance {
   std::optional<ClockTime> start;
   std::string recorder;  ///< The same for the files of one recorder.
+  Path folder;           ///< Above any that the recorder made for the day or the take.
 };
 
 /// The start is from GUANO, an AudioMoth comment, BWF or the file's name: the first that has one. The recorder is known

@@ -78,7 +78,11 @@ std::string suggest(std::string_view word, std::span<const std::string> choices)
   if (nearest != choices.end() && distance(*nearest) <= std::max<size_t>(2, typed.size() / 4)) {
     return fmt::format("did you mean '{}'?", *nearest);
   }
-  return fmt::format("choose from {}", fmt::join(choices, ", "));
+  constexpr size_t most_listed = 30;
+  if (choices.size() <= most_listed) return fmt::format("choose from {}", fmt::join(choices, ", "));
+  std::vector<std::string> closest(5);
+  std::ranges::partial_sort_copy(choices, closest, {}, distance, distance);
+  return fmt::format("the nearest are {}", fmt::join(closest, ", "));
 }
 
 std::string indented_list(std::span<const std::string> lines, size_t most) {

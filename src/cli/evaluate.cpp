@@ -27,7 +27,7 @@ class Evaluate : public Command {
     for (const Path& path : {table_path, report_path}) refuse_taken(path, overwrite_ || output_.empty());
     const Ensemble model = load_ensemble(model_);
     Dataset dataset = data_.load(context);
-    const Fold fold = fold_ ? data_.fold(*fold_, dataset, context) : Fold{.test = dataset.all()};
+    const Fold fold = data_.fold(fold_, dataset, context);
     if (fold_) {
       for (const std::string& problem : fold_problems(dataset, {fold})) context.console.warn(problem);
     }

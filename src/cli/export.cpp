@@ -12,6 +12,9 @@
 namespace soundmark {
 namespace {
 
+constexpr std::array<std::string_view, 11> foreign_endings = {
+    ".tflite", ".pt", ".pth", ".pb", ".h5", ".keras", ".mlmodel", ".mlpackage", ".engine", ".ort", ".gguf"};
+
 Index weight_bytes(const std::vector<Model>& models, WeightType type) {
   Index bytes = 0;
   for (const Model& model : models) {
@@ -39,7 +42,10 @@ class Export : public Command {
   }
 
   ExitStatus run(Context& context) override {
-    const bool to_onnx = lower(Path(output_).extension().native()) == ".onnx";
+    const std::string ending = lower(Path(output_).extension().native());
+    const bool to_onnx = ending == ".onnx";
+    if (std::ranges::count(foreign_endings, ending) > 0)
+      throw UsageError("{} is another program's format; export to .onnx, and convert that", ending);
     if (to_onnx && (weights_ != WeightType::fp32 || !data_.data.empty()))
       throw UsageError("--weights and --data are for a model file, and not for ONNX");
     if (!to_onnx && input_ != OnnxInput::waveform)
@@ -72,7 +78,7 @@ class Export : public Command {
   ExitStatus measure(const Ensemble& original, std::vector<Model> stored, Json& facts, Context& context) const {
     for (Model& model : stored) model.tensors = decode_tensors(encode_tensors(model.tensors, weights_));
     Dataset dataset = data_.load(context);
-    const Fold fold = fold_ ? data_.fold(*fold_, dataset, context) : Fold{.test = dataset.all()};
+    const Fold fold = data_.fold(fold_, dataset, context);
     warn_of_training_clips(original, dataset, fold.test, context);
     Trials trials(dataset);
     test_model(original, fold, {fold_}, channel_, trials, context);

@@ -88,8 +88,10 @@ class Inspect : public Command {
     Survey survey;
     if (!no_audio_) survey_audio(dataset, channel_, context.threads, context.console, survey);
     survey_lists(dataset, data_.fold_count.value_or(usual_folds), survey);
+    if (!survey.unusable.empty())
+      context.console.error(fmt::format("{} cannot be used:{}", counted(std::ssize(survey.unusable), "clip"),
+                                        indented_list(survey.unusable, 1000)));
     context.console.result(context.json ? json_line(survey_json(dataset, survey)) : survey_text(dataset, survey));
-    for (const std::string& line : survey.unusable) context.console.error(line);
     return survey.unusable.empty() ? exit_done : exit_partly_done;
   }
 

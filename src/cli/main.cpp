@@ -72,7 +72,8 @@ void Arguments::options(const Fields& fields) {
   for (const Fields::Field& field : fields.all()) {
     std::string name = "--" + field.key;
     std::ranges::replace(name, '_', '-');
-    std::visit(Overloaded{[&](Index* value) { number(name, *value, field.range, field.help); },
+    std::visit(Overloaded{[&](bool* value) { flag(name, *value, field.help); },
+                          [&](Index* value) { number(name, *value, field.range, field.help); },
                           [&](double* value) { number(name, *value, field.range, field.help); },
                           [&](std::string* value) { text(name, *value, field.help); },
                           [&](const auto& /*other*/) { throw std::logic_error(name + " has no form as a flag"); }},

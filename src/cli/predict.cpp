@@ -14,7 +14,8 @@ class Predict : public Command {
     arguments.text("MODEL", model_, model_help);
     arguments.texts("AUDIO", audio_, "Files, and folders to search");
     arguments.require("AUDIO", false);
-    arguments.text("--list", list_, "Also the files that a table names, such as a DCASE test list");
+    arguments.text("--list", list_, "Also the files or stretches that a table names, such as a DCASE test list");
+    arguments.text("--start-column", start_column_, "Its column of the times at which stretches start, or none");
     arguments.choice("--format", format_, {"table", "json", "csv", "dcase"}, "dcase is a challenge submission");
     declare_channel(arguments, channel_);
   }
@@ -27,10 +28,15 @@ class Predict : public Command {
     std::vector<std::string> names = gather_audio(audio_, failures, context.console);
     Dataset files = unlabelled(names);
     if (!list_.empty()) {
-      const ClipList list(
-          list_, {.label = "none", .group = "none", .device = "none", .fold = "none", .start = "none", .end = "none"});
+      const ClipList list(list_,
+                          {.label = "none", .group = "none", .device = "none", .fold = "none", .start = start_column_});
       const Path root = list.audio_root();
-      for (const TableRow& row : list.rows) files.clips.push_back({root / names.emplace_back(list.name(row))});
+      for (const TableRow& row : list.rows) {
+        Clip clip{.name = list.name(row), .stretch = concerning(list.place(row), [&] { return list.stretch(row); })};
+        names.push_back(clip.title());
+        clip.name = root / clip.name;
+        files.clips.push_back(clip);
+      }
     }
     const PredictionWriter writer(context.json ? PredictionFormat::json : format_, scorer.labels());
     context.console.result(writer.header());
@@ -52,6 +58,7 @@ class Predict : public Command {
   std::string model_;
   std::vector<std::string> audio_;
   std::string list_;
+  std::string start_column_;
   PredictionFormat format_ = PredictionFormat::table;
   Index channel_ = 0;
 };

@@ -43,10 +43,14 @@ void warn_of_training_clips(const Ensemble& model, Dataset& dataset, const Selec
 }
 
 void print_scores(const Trials& trials, const Evaluation& evaluation, const Json& extra, Context& context) {
+  if (!context.json) {
+    context.console.result(evaluation_text(trials, evaluation));
+    return;
+  }
   Json json = extra;
   json.update(evaluation_json(trials, evaluation));
   json["warnings"] = context.console.warnings();
-  context.console.result(context.json ? json_line(json) : evaluation_text(trials, evaluation));
+  context.console.result(json_line(json));
 }
 
 ExitStatus status_of(Index done, Index total) {

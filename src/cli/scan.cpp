@@ -10,6 +10,7 @@
 #include "cli/scan_folder.h"
 #include "cli/shared_arguments.h"
 #include "model/model_file.h"
+#include "report/text_table.h"
 #include "timeline/scan_settings.h"
 #include "timeline/scanner.h"
 
@@ -35,6 +36,13 @@ std::vector<Index> numbers_in(std::string_view text, char separator, size_t coun
     numbers.push_back(static_cast<Index>(number));
   }
   return numbers.size() == count ? numbers : std::vector<Index>();
+}
+
+void warn_of_utc(const std::vector<Source>& sources, Console& console) {
+  if (std::ranges::any_of(sources,
+                          [](const Source& source) { return source.start && source.start->offset_minutes == 0; })) {
+    console.warn("clocks are in UTC, and so are day and night; give the site's zone with --utc-offset");
+  }
 }
 
 /// Passes a scan's findings to standard output, the console and the folder.
@@ -86,6 +94,7 @@ class Scan : public Command {
     arguments.flag("--overwrite", overwrite_, "Replace files there even if they were changed since the last scan");
     arguments.choice("--format", format_, {"table", "json", "csv", "audacity", "raven", "windows", "intervals", "days"},
                      "What to print");
+    arguments.text("--title", title_, "Of report.html");
     arguments.text("--shard", shard_, "I/N: scan only the Ith of N parts, counted from 1");
     arguments.options(Fields::of(settings_));
     arguments.choice("--raw", raw_, raw_codings(), "The audio has no header, and is coded so");
@@ -101,15 +110,17 @@ class Scan : public Command {
   ExitStatus run(Context& context) override {
     const bool live = std::ranges::count(audio_, live_name) > 0;
     check_usage(live);
-    const ClockOptions clock = settings_.clock();
+    const SourceOptions clock = settings_.source_options();
     const Scorer scorer(load_ensemble(model_), context.threads);
     settings_.calibrate(context.console);
-    facts_.labels = scorer.labels();
-    facts_.top_hz = static_cast<double>(scorer.front_end().sample_rate) / 2;
-    facts_.scale = settings_.timeline.scale;
+    describe(scorer);
     Index failures = 0;
-    std::vector<Source> sources =
-        plan_sources(live ? audio_ : gather_audio(audio_, failures, context.console), clock, context.threads);
+    std::vector<Given> given;
+    for (const std::string& name : audio_)
+      given.push_back({name, live ? audio_ : gather_audio({name}, failures, context.console)});
+    std::vector<Source> sources = settings_.plan(given, context.threads, context.console);
+    if (!clock.start && !clock.utc_offset_minutes && (!output_.empty() || format_ == ScanFormat::days))
+      warn_of_utc(sources, context.console);
     const Path folder = take_shard(sources);
     if (sources.size() > 1 && !context.json && (format_ == ScanFormat::audacity || format_ == ScanFormat::raven)) {
       throw UsageError("a label track is for one recording, and there are {}; -o DIR writes one for each",
@@ -121,7 +132,7 @@ class Scan : public Command {
     std::optional<TraceStore> traces;
     if (!output_.empty()) {
       context.console.outlast_reader();
-      files.emplace(folder, state, sources, facts_, overwrite_);
+      files.emplace(folder, state, sources, facts_, overwrite_, context.console);
       traces.emplace(state / "traces", model_, settings_.analysis);
     }
     const Scanner scanner{scorer,
@@ -140,8 +151,9 @@ class Scan : public Command {
     const Index done = scanner.run(sources, audience);
     // A scan that found nothing to read must not replace the results of one that did.
     if (files && traces && (done > 0 || !exists(folder / "report.html"))) {
-      files->finish(fmt::format("Scenes of {:.200}", fmt::format("{}", fmt::join(audio_, ", "))),
-                    context.console.warnings());
+      files->finish(
+          title_.empty() ? fmt::format("Scenes of {:.200}", fmt::format("{}", fmt::join(audio_, ", "))) : title_,
+          context.console.warnings());
       context.console.note(fmt::format("Wrote {}. Of {}, {} had been scanned before.", folder / "report.html",
                                        counted(done, "recording"), traces->reused()));
     }
@@ -150,6 +162,22 @@ class Scan : public Command {
   }
 
  private:
+  void describe(const Scorer& scorer) {
+    facts_.labels = scorer.labels();
+    facts_.top_hz = static_cast<double>(scorer.front_end().sample_rate) / 2;
+    facts_.scale = settings_.timeline.scale;
+    const Index channel = settings_.analysis.measured_channel();
+    const auto [day, evening, night] = facts_.periods;
+    const double threshold = settings_.timeline.threshold_for(scorer);
+    facts_.method = {
+        settings_.calibration_text(),
+        channel > 0 ? fmt::format("Channel {} is measured.", channel) : "Each file's loudest channel is measured.",
+        fmt::format("The day begins at {} h{} and the night at {} h.", day,
+                    evening < night ? fmt::format(", the evening at {} h", evening) : "", night),
+        fmt::format("Scenes are named by {}{}.", model_,
+                    threshold > 0 ? ", and count as uncertain below a probability of " + percent(threshold) : "")};
+  }
+
   void check_usage(bool live) {
     if (live && audio_.size() > 1) throw UsageError("standard input is scanned alone, without files");
     if (!shard_.empty() && (live || !settings_.start.empty()))
@@ -159,11 +187,12 @@ class Scan : public Command {
     if (raw.coding.empty() == (raw.sample_rate > 0) || (raw.coding.empty() && raw.channels > 1)) {
       throw UsageError("audio without a header needs both --raw and --rate, and --channels if it is not mono");
     }
-    const std::vector<Index> hours = numbers_in(periods_, ',', 3);
-    if (hours.empty() || hours[0] >= hours[1] || hours[1] >= hours[2] || hours[2] > 24 || hours[2] - hours[0] == 24) {
-      throw UsageError("--periods {} must be three rising hours, such as 6,18,22", periods_);
+    const std::vector<Index> hours = numbers_in(periods_, ',', std::ranges::count(periods_, ',') == 1 ? 2 : 3);
+    if (hours.empty() || std::ranges::adjacent_find(hours, std::greater_equal()) != hours.end() || hours.back() > 24 ||
+        hours.back() - hours[0] == 24) {
+      throw UsageError("--periods {} must be three rising hours, such as 6,18,22, or two for no evening", periods_);
     }
-    std::ranges::copy(hours, facts_.periods.begin());
+    facts_.periods = {hours[0], hours[1], hours.back()};
   }
 
   /// Returns the folder for its results.
@@ -183,6 +212,7 @@ class Scan : public Command {
   std::string output_;
   bool overwrite_ = false;
   ScanFormat format_ = ScanFormat::table;
+  std::string title_;
   std::string shard_;
   size_t raw_ = no_coding;
   ScanSettings settings_;

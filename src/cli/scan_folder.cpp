@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "audio/audio_files.h"
 #include "base/error.h"
+#include "base/text.h"
 
 namespace soundmark {
 namespace {
@@ -44,18 +46,17 @@ ScanFolder::Output::Output(const Path& path, ScanFormat format, const ScanFacts&
     : file(path), writer(format, false, facts, std::bind_front(&File::write, &file), base) {}
 
 ScanFolder::ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources,
-                       const ScanFacts& facts, bool overwrite)
+                       const ScanFacts& facts, bool overwrite, Observer& observer)
     : folder_(folder),
       state_(state / "written"),
       facts_(facts),
       overwrite_(overwrite),
+      observer_(observer),
       lock_(folder / "report.html"),
       track_names_(track_names(sources)),
       report_(facts) {
   refuse_changed(folder / "report.html");
-  for (const Source& source : sources) {
-    for (const Path& path : track_paths(source)) refuse_changed(path);
-  }
+  warn_of_other_tracks(sources);
   for (const auto& [name, format] : tables) {
     refuse_changed(folder / name);
     tables_.emplace_back(folder / name, format, facts, canonical(folder));
@@ -67,8 +68,24 @@ std::array<Path, 2> ScanFolder::track_paths(const Source& source) const {
   return {folder_ / "audacity" / (name + ".txt"), folder_ / "raven" / (name + ".selections.txt")};
 }
 
+void ScanFolder::warn_of_other_tracks(const std::vector<Source>& sources) const {
+  std::set<Path> own;
+  for (const Source& source : sources) own.insert(track_paths(source)[0]);
+  std::vector<std::string> others;
+  for (const Path& track : is_directory(folder_ / "audacity")
+                               ? find_files(folder_ / "audacity", [](const Path&) { return true; })
+                               : std::vector<Path>()) {
+    if (!own.contains(track)) others.push_back(track);
+  }
+  if (!others.empty()) observer_.warn("label tracks of an earlier scan stay in the folder:" + indented_list(others, 3));
+}
+
+bool ScanFolder::is_changed(const Path& path) const {
+  return !overwrite_ && exists(path) && !exists(state_ / hash_file(path));
+}
+
 void ScanFolder::refuse_changed(const Path& path) const {
-  if (overwrite_ || !exists(path) || exists(state_ / hash_file(path))) return;
+  if (!is_changed(path)) return;
   throw Error(
       "{} is not as a scan left it. To write over it, give --overwrite; to keep it, move it or choose another output",
       path);
@@ -89,6 +106,15 @@ void ScanFolder::commit(std::list<Output>& outputs) const {
   outputs.clear();
 }
 
+void ScanFolder::commit_tracks() {
+  tracks_.remove_if([&](const Output& track) {
+    const bool changed = is_changed(track.file.path);
+    if (changed) corrected_.push_back(track.file.path);
+    return changed;
+  });
+  commit(tracks_);
+}
+
 void ScanFolder::scored(const Source& source, const Slice& slice) {
   for (Output& table : tables_) table.writer.scored(source, slice);
 }
@@ -97,7 +123,7 @@ void ScanFolder::decided(const Segment& segment, const Slice& slice) {
   for (Output& table : tables_) table.writer.decided(segment, slice);
   report_.decided(segment, slice);
   if (std::exchange(tracked_, segment.source) == segment.source) return;
-  commit(tracks_);
+  commit_tracks();
   const auto [audacity, raven] = track_paths(*segment.source);
   tracks_.emplace_back(audacity, ScanFormat::audacity, facts_, Path());
   tracks_.emplace_back(raven, ScanFormat::raven, facts_, Path());
@@ -110,7 +136,10 @@ void ScanFolder::closed(const Segment& segment) {
 }
 
 void ScanFolder::finish(const std::string& title, const std::vector<std::string>& warnings) {
-  commit(tracks_);
+  commit_tracks();
+  if (!corrected_.empty())
+    observer_.warn("corrected label tracks are kept as they are, unless --overwrite is given:" +
+                   indented_list(corrected_, 5));
   commit(tables_);
   File page(folder_ / "report.html");
   page.write(report_.html(title, warnings));

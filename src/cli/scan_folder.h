@@ -3,6 +3,7 @@
 #include <list>
 
 #include "base/hash.h"
+#include "base/observer.h"
 #include "report/scan_report.h"
 
 namespace soundmark {
@@ -11,10 +12,10 @@ namespace soundmark {
 /// since, such as a label track that was corrected.
 class ScanFolder : public ScanListener {
  public:
-  /// `state` remembers what was written. `sources` and `facts` must outlive the folder. Throws Error if a file is in
-  /// the way, unless it may be overwritten.
+  /// `state` remembers what was written. `sources` and `facts` must outlive the folder. Unless it may overwrite, it
+  /// throws Error for a changed table or report, and leaves changed tracks as they are.
   ScanFolder(const Path& folder, const Path& state, const std::vector<Source>& sources, const ScanFacts& facts,
-             bool overwrite);
+             bool overwrite, Observer& observer);
 
   void scored(const Source& source, const Slice& slice) override;
   void decided(const Segment& segment, const Slice& slice) override;
@@ -41,6 +42,9 @@ class ScanFolder : public ScanListener {
   };
 
   std::array<Path, 2> track_paths(const Source& source) const;
+  bool is_changed(const Path& path) const;
+  void warn_of_other_tracks(const std::vector<Source>& sources) const;
+  void commit_tracks();
   void refuse_changed(const Path& path) const;
   void commit(File& file) const;
   void commit(std::list<Output>& outputs) const;
@@ -49,6 +53,8 @@ class ScanFolder : public ScanListener {
   Path state_;
   const ScanFacts& facts_;
   bool overwrite_;
+  Observer& observer_;
+  std::vector<std::string> corrected_;
   OutputLock lock_;
   std::map<std::string, Path> track_names_;
   std::list<Output> tables_;

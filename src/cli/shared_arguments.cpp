@@ -34,13 +34,14 @@ std::vector<Fold> DataArguments::folds(Dataset& dataset, Context& context) const
   return make_folds(dataset, dataset.all(), fold_count.value_or(usual_folds), 0);
 }
 
-Fold DataArguments::fold(Index number, Dataset& dataset, Context& context) const {
+Fold DataArguments::fold(std::optional<Index> number, Dataset& dataset, Context& context) const {
+  if (!number) return {.test = dataset.all()};
   std::vector<Index> numbers;
   for (Fold& candidate : folds(dataset, context)) {
     if (candidate.number == number) return std::move(candidate);
     numbers.push_back(candidate.number);
   }
-  throw UsageError("{} has no fold {}; it has {}", data, number, fmt::join(numbers, ", "));
+  throw UsageError("{} has no fold {}; it has {}", data, *number, fmt::join(numbers, ", "));
 }
 
 void RecipeArguments::declare(Arguments& arguments) {

@@ -19,8 +19,8 @@ struct DataArguments {
   /// The data set's own folds, or else generated ones, for which it reads all files.
   std::vector<Fold> folds(Dataset& dataset, Context& context) const;
 
-  /// One of those.
-  Fold fold(Index number, Dataset& dataset, Context& context) const;
+  /// One of those, or without a number all clips as a test side.
+  Fold fold(std::optional<Index> number, Dataset& dataset, Context& context) const;
 
   std::string data;
   std::string audio;

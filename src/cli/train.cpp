@@ -83,7 +83,6 @@ class Train : public Command {
   ExitStatus run(Context& context) override {
     const auto& [epochs, steps, batch_size, learning_rate] = values_;
     if (!epochs.empty() && !steps.empty()) throw UsageError("give --epochs or --steps, not both");
-    if (!epochs.empty()) recipe_.assignments.emplace_back("training.steps=0");
     for (size_t i = 0; i < shorthands.size(); ++i) {
       if (!values_.at(i).empty())
         recipe_.assignments.push_back(fmt::format("training.{}={}", shorthands.at(i).key, values_.at(i)));

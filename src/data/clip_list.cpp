@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "audio/audio_files.h"
@@ -78,16 +79,38 @@ void find_columns(ClipList& list, const ColumnNames& names) {
   }
 }
 
-/// start_time and end_time often hold the clock's time, so they count only where nothing else gives the stretches.
-void find_stretch_columns(ClipList& list, const ColumnNames& names, const TableRow& first) {
-  if (list.start < 0 && list.end < 0 && names.start.empty() && names.end.empty()) {
+/// A header's key without a unit in brackets, if that is the second or a form such as h:mm:ss.
+std::string time_key(std::string_view text) {
+  const std::string key = header_key(text);
+  const size_t bracket = key.find_first_of("([");
+  if (bracket == std::string::npos) return key;
+  const std::string unit = key.substr(bracket + 1, key.size() - bracket - 2);
+  return unit == "s" || unit.starts_with("sec") || unit.ends_with(":ss") ? key.substr(0, bracket) : key;
+}
+
+/// These names often mean the clock's time or something else, so they count only where the first row has a time there.
+void find_stretch_columns(ClipList& list, const ColumnNames& names) {
+  const auto timed = [&](std::initializer_list<std::string_view> keys) -> Index {
     for (Index i = 0; i < std::ssize(list.header); ++i) {
-      if (!parse_seconds(first.cell(i))) continue;
-      if (header_key(list.header[i]) == "starttime") list.start = i;
-      if (header_key(list.header[i]) == "endtime") list.end = i;
+      if (std::ranges::count(keys, time_key(list.header[i])) > 0 && parse_seconds(list.rows[0].cell(i))) return i;
     }
+    return -1;
+  };
+  if (names.start == "none" || names.end == "none") {
+    list.start = list.end = -1;
+    return;
   }
-  if (list.start < 0 || list.end < 0) list.start = list.end = -1;
+  if (list.start < 0) list.start = timed({"start", "starttime", "startsec", "begin", "begintime", "onset", "from"});
+  if (list.end < 0) list.end = timed({"end", "endtime", "endsec", "stop", "stoptime", "offset", "to"});
+  if (list.end < 0) list.duration = timed({"duration", "durations", "length"});
+  if (list.start >= 0 && std::max(list.end, list.duration) >= 0) return;
+
+  list.unread_start = list.start;
+  list.start = list.end = list.duration = -1;
+  for (Index i = 0; i < std::ssize(list.header); ++i) {
+    const std::string key = header_key(list.header[i]);
+    if (key.starts_with("start") || key.starts_with("begin") || key.starts_with("onset")) list.unread_start = i;
+  }
 }
 
 /// Drops repeats of the header, which joined files have, and refuses rows that reach past it.
@@ -148,7 +171,7 @@ ClipList::ClipList(Path list_path, const ColumnNames& names) : path(std::move(li
   }
   rows.erase(rows.begin(), top + (has_header ? 1 : 0));
   check_rows(*this);
-  find_stretch_columns(*this, names, rows[0]);
+  find_stretch_columns(*this, names);
 }
 
 std::string ClipList::place(const TableRow& row) const { return fmt::format("{} line {}", path.filename(), row.line); }
@@ -158,6 +181,13 @@ std::string ClipList::name(const TableRow& row) const {
   std::ranges::replace(text, '\\', '/');
   const bool plain = text.find("./") == std::string::npos && text.find("//") == std::string::npos;
   return plain ? text : Path(text).lexically_normal().string();
+}
+
+std::optional<Stretch> ClipList::stretch(const TableRow& row) const {
+  if (row.cell(start).empty() && row.cell(end).empty()) return std::nullopt;
+  if (duration < 0) return parse_stretch(row.cell(start), row.cell(end));
+  const double start_s = parse_stretch(row.cell(start), row.cell(start)).start_s;
+  return Stretch{start_s, std::round(1e6 * (start_s + parse_stretch("0", row.cell(duration)).end_s)) / 1e6};
 }
 
 Path ClipList::audio_root() const {

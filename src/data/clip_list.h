@@ -44,6 +44,9 @@ struct ClipList {
   /// The row's file, with forward slashes and without a leading "./".
   std::string name(const TableRow& row) const;
 
+  /// Nothing for a row that is about all of its file. Throws InputError with the cause alone.
+  std::optional<Stretch> stretch(const TableRow& row) const;
+
   /// The folder that the names are relative to: the list's own, or else audio/ in it, or the same one level up.
   Path audio_root() const;
 
@@ -55,8 +58,10 @@ struct ClipList {
   Index group = -1;
   Index device = -1;
   Index fold = -1;
-  Index start = -1;  ///< Both or neither.
+  Index start = -1;  ///< With one of the next two, or not at all.
   Index end = -1;
+  Index duration = -1;
+  Index unread_start = -1;  ///< One that sounds like a start, in a table without stretches.
 };
 
 }  // namespace soundmark

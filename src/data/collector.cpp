@@ -4,10 +4,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "data/unicode.h"
+#include "model/model.h"
 #include "runtime/scores.h"
 
 namespace soundmark {
 namespace {
+
+constexpr size_t most_fold_places = size_t{1} << 27;
 
 bool is_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
@@ -56,6 +60,7 @@ void Collector::add(Entry entry) {
   if (const std::string_view reason = clip.stretch ? reason_to_pass_over(*clip.stretch, entry.label) : "";
       !reason.empty()) {
     unlabelled_.push_back(fmt::format("{} {}", entry.place, reason));
+    if (entry.label.ends_with('?')) doubted_.emplace(entry.label.substr(0, entry.label.size() - 1));
   } else if (entry.label.empty()) {
     refuse(entry.place, title + " has no label");
   } else if (entry.label.size() > 200 || entry.label.find_first_of("\r\n\t") != std::string_view::npos) {
@@ -77,6 +82,47 @@ void Collector::add(Entry entry) {
       refuse(entry.place, fmt::format("{} is '{}' here, but has another label {}", title, entry.label, there));
     }
   }
+}
+
+void Collector::check_classes() const {
+  if (labels_.size() <= most_classes) return;
+  throw InputError(
+      "{} has over {} different labels, which is the limit; see that the column of labels is the right one",
+      dataset_.source, with_commas(most_classes));
+}
+
+void Collector::warn_of_labels(Observer& observer) const {
+  for (const std::string& variant : labels_.variants())
+    observer.warn(fmt::format("the labels {} count as one class", variant));
+  std::map<std::string, std::string> plain;
+  for (const std::string& label : dataset_.labels) {
+    if (const auto [alike, fresh] = plain.try_emplace(without_accents(name_key(label)), label); !fresh) {
+      observer.warn(fmt::format("the labels '{}' and '{}' differ only in accents, and count as two classes",
+                                alike->second, label));
+    }
+  }
+  for (const std::string& label : doubted_) {
+    if (!label.empty() && labels_.find(label) < 0)
+      observer.warn(fmt::format("'{}' is no class, since all its stretches end in a question mark", label));
+  }
+}
+
+void Collector::warn_of_overlaps(Observer& observer) const {
+  constexpr double slip_s = 1;
+  std::vector<std::string> overlaps;
+  const Clip* longest = nullptr;  // of those so far in this file, the one that ends last
+  double end_s = 0;
+  for (const Clip& clip : dataset_.clips) {
+    if (!clip.stretch) continue;
+    if (!longest || longest->name != clip.name) end_s = 0;
+    if (clip.stretch->start_s + slip_s < end_s && longest->label != clip.label)
+      overlaps.push_back(longest->title() + " and " + clip.title());
+    if (clip.stretch->end_s > end_s) longest = &clip;
+    end_s = std::max(end_s, clip.stretch->end_s);
+  }
+  if (!overlaps.empty())
+    observer.warn("stretches with different labels overlap, so that sound counts for both:" +
+                  indented_list(overlaps, 5));
 }
 
 void Collector::read_origins() {
@@ -106,6 +152,10 @@ void Collector::make_folds() {
   std::map<Index, Fold> by_number;
   for (const Index number : folds_) by_number[number].number = number;
   by_number.erase(-1);
+  if (by_number.size() * folds_.size() > most_fold_places) {
+    throw InputError("{} has {} folds of {} clips; the limit for their product is {}", dataset_.source,
+                     by_number.size(), folds_.size(), most_fold_places);
+  }
   for (auto& [number, fold] : by_number) {
     for (Index i = 0; i < std::ssize(folds_); ++i) (folds_[i] == number ? fold.test : fold.train).push_back(i);
     dataset_.folds.push_back(std::move(fold));
@@ -114,6 +164,7 @@ void Collector::make_folds() {
 
 Dataset Collector::finish(bool locations_from_names, Observer& observer) && {
   if (!problems_.empty()) throw InputError("{} cannot be used:{}", dataset_.source, indented_list(problems_, 1000));
+  check_classes();
   if (dataset_.clips.empty())
     throw InputError("{} has no labelled stretches{}", dataset_.source, indented_list(unlabelled_, 5));
   if (!repeats_.empty()) observer.warn(fmt::format("repeated rows count once:{}", indented_list(repeats_, 5)));
@@ -121,14 +172,14 @@ Dataset Collector::finish(bool locations_from_names, Observer& observer) && {
   if (locations_from_names) read_origins();
   order_stretches();
   make_folds();
-  for (const std::string& variant : labels_.variants())
-    observer.warn(fmt::format("the labels {} count as one class", variant));
   const std::vector<std::string> labels = labels_.spellings();
   dataset_.labels = labels;
   std::ranges::sort(dataset_.labels);
   for (Clip& clip : dataset_.clips) {
     clip.label = std::ranges::lower_bound(dataset_.labels, labels[clip.label]) - dataset_.labels.begin();
   }
+  warn_of_labels(observer);
+  warn_of_overlaps(observer);
   dataset_.groups = groups_.spellings();
   dataset_.devices = devices_.spellings();
   return std::move(dataset_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "data/dataset.h"
@@ -26,6 +27,9 @@ class Collector {
   void add(Entry entry);
   void refuse(std::string_view place, std::string_view cause);
 
+  /// Throws InputError once there are more than a model can have.
+  void check_classes() const;
+
   /// Throws one InputError that lists all that was refused. A stretch without a location has its recording for one.
   Dataset finish(bool locations_from_names, Observer& observer) &&;
 
@@ -33,6 +37,8 @@ class Collector {
   void read_origins();
   void order_stretches();
   void make_folds();
+  void warn_of_labels(Observer& observer) const;
+  void warn_of_overlaps(Observer& observer) const;
 
   Dataset dataset_;
   Names labels_;
@@ -43,6 +49,7 @@ class Collector {
   std::vector<std::string> problems_;
   std::vector<std::string> repeats_;
   std::vector<std::string> unlabelled_;
+  std::set<std::string> doubted_;  ///< Labels that had a question mark.
 };
 
 }  // namespace soundmark

@@ -129,7 +129,14 @@ std::vector<Stock> CorpusBuilder::stock_variants(const std::vector<Stock>& origi
     if (variant.kind == Variant::Kind::split_shuffle) samples *= VariantMaker::shuffled_copies;
     return cache.bytes({std::ssize(cover(samples, cache.take_samples(samples))), cache.take_samples(samples)});
   };
-  const auto jobs = fit_pool(maker.plan(clips, pieces), maker, largest_size, options.pool_gb * 1e9);
+  const std::vector<Variant> planned = maker.plan(clips, pieces);
+  const auto jobs = fit_pool(planned, maker, largest_size, options.pool_gb * 1e9);
+  size_t kept = 0;
+  for (const std::vector<Variant>& job : jobs) kept += job.size();
+  if (options.pool_gb > 0 && kept < planned.size()) {
+    observer.warn(fmt::format("augment.pool_gb has room for {} of the {} augmented signals; raise it to use all", kept,
+                              planned.size()));
+  }
 
   std::vector<std::vector<Stock>> made(jobs.size());
   Tally tally(observer, "Augmenting", std::ssize(jobs));

@@ -63,28 +63,37 @@ Dataset unlabelled(const std::vector<std::string>& files) {
 }
 
 Selection select_listed(const Dataset& dataset, const Path& path) {
-  std::unordered_map<std::string_view, Index> by_name;
-  for (const Index i : dataset.all()) by_name.try_emplace(dataset.clips[i].name, i);
+  // A title names one clip, and a file's name all of its stretches.
+  std::unordered_map<std::string, FileRun> named;
+  for (const FileRun& run : file_runs(dataset, dataset.all())) {
+    for (Index i = run.begin; i < run.end && dataset.clips[i].stretch; ++i)
+      named.try_emplace(dataset.clips[i].title(), i, i + 1);
+    named.try_emplace(dataset.clips[run.begin].name, run);
+  }
   const ClipList list(path, {});
   Names labels(dataset.labels);
   Selection selection;
   std::vector<std::string> problems;
   for (const TableRow& row : list.rows) {
-    const auto found = by_name.find(list.name(row));
-    const std::string_view label = row.cell(list.label);
-    if (found == by_name.end()) {
-      problems.push_back(
-          fmt::format("{}: {} is not in {}", list.place(row), list.name(row), dataset.source.filename()));
-    } else if (dataset.clips[found->second].stretch) {
-      for (Index i = found->second; i < std::ssize(dataset.clips) && dataset.clips[i].name == found->first; ++i) {
-        selection.push_back(i);
-      }
-    } else if (const Clip& clip = dataset.clips[found->second]; !label.empty() && labels.add(label) != clip.label) {
-      problems.push_back(fmt::format("{}: {} is '{}' here and '{}' in {}", list.place(row), clip.name, label,
-                                     dataset.labels[clip.label], dataset.source.filename()));
-    } else {
-      selection.push_back(found->second);
+    Clip listed{list.name(row)};
+    auto found = named.find(listed.name);
+    if (found != named.end() && dataset.clips[found->second.end - 1].stretch) {
+      listed.stretch = concerning(list.place(row), [&] { return list.stretch(row); });
+      found = named.find(listed.title());
     }
+    if (found == named.end()) {
+      problems.push_back(
+          fmt::format("{}: {} is not in {}", list.place(row), listed.title(), dataset.source.filename()));
+      continue;
+    }
+    FileRun& run = found->second;
+    const Clip& clip = dataset.clips[run.end - 1];
+    const std::string_view label = row.cell(list.label);
+    if (clip.title() == listed.title() && !label.empty() && labels.add(label) != clip.label) {
+      problems.push_back(fmt::format("{}: {} is '{}' here and '{}' in {}", list.place(row), clip.title(), label,
+                                     dataset.labels[clip.label], dataset.source.filename()));
+    }
+    for (; run.begin < run.end; ++run.begin) selection.push_back(run.begin);
   }
   if (!problems.empty()) throw InputError("{} does not match its data set:{}", path, indented_list(problems));
   std::ranges::sort(selection);

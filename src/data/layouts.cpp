@@ -59,9 +59,7 @@ Entry entry_of(const ClipList& list, const TableRow& row) {
                        row.cell(list.fold), most_folds);
     }
   }
-  if (!row.cell(list.start).empty() || !row.cell(list.end).empty()) {
-    entry.clip.stretch = parse_stretch(row.cell(list.start), row.cell(list.end));
-  }
+  entry.clip.stretch = list.stretch(row);
   return entry;
 }
 
@@ -71,6 +69,12 @@ Dataset load_table(const Path& path, const ColumnNames& columns, const Path& aud
     throw InputError("{} has no column of labels{}; name it label, or choose it with --label-column", path,
                      list.header.empty() ? "" : fmt::format(" among '{}'", fmt::join(list.header, "', '")));
   }
+  if (list.unread_start >= 0) {
+    observer.warn(
+        fmt::format("{}: the column '{}' is not read as times, so each label is for a whole file. For stretches, give "
+                    "their seconds with --start-column and --end-column; otherwise give --start-column none",
+                    path, list.header[list.unread_start]));
+  }
   Collector collector(path, audio.empty() ? list.audio_root() : audio);
   for (const TableRow& row : list.rows) {
     try {
@@ -78,6 +82,7 @@ Dataset load_table(const Path& path, const ColumnNames& columns, const Path& aud
     } catch (const InputError& error) {
       collector.refuse(list.place(row), error.what());
     }
+    collector.check_classes();
   }
   Dataset dataset = std::move(collector).finish(list.group < 0 && columns.group != "none", observer);
   const Path setup = path.parent_path() / "evaluation_setup";
@@ -100,9 +105,16 @@ void refuse_two_readings(const Dataset& tracks) {
   if (subfolders.size() < 2 || labelled.size() == files.size()) return;
   throw InputError(
       "{0} has label tracks for {1} of its {2} recordings, and subfolders that could be classes. To use the tracks, "
-      "give "
-      "--audio {0}; to use the subfolders' names, give --start-column none",
+      "give --audio {0}; to use the subfolders' names, give --start-column none",
       tracks.source, labelled.size(), files.size());
+}
+
+void warn_of_tables(const Path& folder, Observer& observer) {
+  const std::vector<Path> tables =
+      find_files(folder, [](const Path& file) { return lower(file.extension().native()) == ".csv"; });
+  if (tables.empty()) return;
+  const std::vector<std::string> names(tables.begin(), tables.end());
+  observer.warn("only the label tracks are read; to use a table, give it as DATA:" + indented_list(names, 5));
 }
 
 Dataset load_class_folders(const Path& folder, const ColumnNames& columns, Observer& observer) {
@@ -134,9 +146,13 @@ Dataset load_dataset(const Path& data, const ColumnNames& columns, Observer& obs
   if (std::optional<Dataset> tracks =
           columns.start == "none" ? std::nullopt : load_label_tracks(data, audio, observer)) {
     if (audio.empty() && is_directory(data)) refuse_two_readings(*tracks);
+    if (is_directory(data)) warn_of_tables(data, observer);
     return std::move(*tracks);
   }
-  return is_directory(data) ? load_class_folders(data, columns, observer) : load_table(data, columns, audio, observer);
+  if (!is_directory(data)) return load_table(data, columns, audio, observer);
+  if (!audio.empty())
+    observer.warn(fmt::format("--audio is not used, since {} has neither a list nor label tracks", data));
+  return load_class_folders(data, columns, observer);
 }
 
 }  // namespace soundmark

@@ -16,6 +16,7 @@ class Names {
   Names() = default;
   explicit Names(std::span<const std::string> names);
 
+  Index size() const { return std::ssize(by_key_); }
   Index add(std::string_view name);
 
   /// -1 for a name that was not added.

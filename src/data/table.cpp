@@ -83,7 +83,8 @@ Index rows_split_by(std::string_view text, char separator) {
   try {
     for (int i = 0; i < 100 && parser.next(row); ++i) split_rows += row.cells.size() > 1 ? 1 : 0;
   } catch (const InputError&) {
-    return split_rows;  // the real pass will report it, if this is the separator
+    // The real pass will report it, if this is the separator.
+    return split_rows + (row.cells.size() == most_columns ? 1 : 0);
   }
   return split_rows;
 }

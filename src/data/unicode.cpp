@@ -28,6 +28,9 @@ std::string mapped(std::string_view text, int options) {
 
 std::string read_text(const Path& path, Index most_bytes) {
   std::string text = read_file(path, most_bytes);
+  if (text.starts_with("PK\3\4") || text.starts_with("\xd0\xcf\x11\xe0")) {
+    throw InputError("{} is a workbook or an archive, and not text; save its sheet as \"CSV UTF-8\"", path);
+  }
   utf8proc_int32_t code = 0;
   for (Index at = 0; at < std::ssize(text);) {
     const Index size = utf8proc_iterate(as_bytes(text) + at, std::ssize(text) - at, &code);
@@ -42,6 +45,8 @@ std::string read_text(const Path& path, Index most_bytes) {
 }
 
 std::string composed(std::string_view text) { return mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE); }
+
+std::string without_accents(std::string_view text) { return mapped(text, UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK); }
 
 std::string name_key(std::string_view text) {
   const std::string folded = mapped(text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);

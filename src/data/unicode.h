@@ -13,6 +13,8 @@ std::string read_text(const Path& path, Index most_bytes);
 /// `text` with accents composed, as Windows and Linux store them. Throws InputError unless it is UTF-8.
 std::string composed(std::string_view text);
 
+std::string without_accents(std::string_view text);
+
 /// What is left of a name when letter case, invisible marks, a full stop and the kind of gap between words are set
 /// aside. "City center" and "city_center" have the same key.
 std::string name_key(std::string_view text);

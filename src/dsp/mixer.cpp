@@ -24,7 +24,7 @@ float Mixer::checked_peak(std::span<const float> samples) const {
   const auto bad = std::ranges::find_if(samples, [](float x) { return !(std::abs(x) <= loudest_sample); });
   const double at_s =
       elapsed_s() + static_cast<double>(bad - samples.begin() - block_frames_) / static_cast<double>(rate_);
-  throw InputError("{} has a sample of {} at {:.3f} s; repair it, or export the file again", name_, *bad, at_s);
+  throw InputError("{} has a sample of {} at {:.3f} s, which no sound has; repair it at its source", name_, *bad, at_s);
 }
 
 std::span<const float> Mixer::mono(const AudioBlock& block) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <span>
 #include <vector>
@@ -27,6 +28,9 @@ class Resampler {
   };
   std::unique_ptr<soxr, Delete> state_;
 };
+
+/// Audio at a lower rate lacks much of a band that reaches `top_hz`.
+inline int least_sample_rate(double top_hz) { return static_cast<int>(std::ceil(1.4 * top_hz)); }
 
 std::vector<float> resample(std::span<const float> samples, double from_hz, double to_hz);
 

@@ -141,6 +141,7 @@ void resample_locations(const Trials& trials, Evaluation& evaluation) {
     plain.push_back(mean(run_plain));
     macro.push_back(mean(run_macro));
   }
+  evaluation.resampled = plain;
   evaluation.accuracy_interval = middle_95(plain);
   evaluation.macro_interval = middle_95(macro);
 }
@@ -180,6 +181,7 @@ void measure_confidence(const Trials& trials, Evaluation& evaluation) {
 std::string run_name(const Trials& trials, size_t number) {
   const Run& run = trials.runs[number];
   const std::string name = run.fold ? fmt::format("fold {}", *run.fold) : fmt::format("run {}", number + 1);
+  if (!run.table.empty() && std::ranges::count(trials.runs, run.fold, &Run::fold) > 1) return name + ", " + run.table;
   const bool several_seeds = std::ranges::any_of(trials.runs, [&](const Run& other) { return other.seed != run.seed; });
   return several_seeds && run.seed ? fmt::format("{}, seed {}", name, *run.seed) : name;
 }
@@ -187,10 +189,15 @@ std::string run_name(const Trials& trials, size_t number) {
 }  // namespace
 
 Index Trials::label(const std::string& name) {
-  if (const auto exact = std::ranges::find(labels, name); exact != labels.end()) return exact - labels.begin();
-  if (const Index alike = Names(labels).find(name); alike >= 0) return alike;
-  labels.push_back(name);
-  return std::ssize(labels) - 1;
+  const Index number = known_.add(name);
+  if (number == std::ssize(labels)) labels.push_back(name);
+  return number;
+}
+
+Gain gain_over(const Evaluation& other, const Evaluation& own) {
+  std::vector<double> gains(resamples);
+  std::ranges::transform(own.resampled, other.resampled, gains.begin(), std::minus());
+  return {own.overall.accuracy - other.overall.accuracy, middle_95(gains)};
 }
 
 Evaluation evaluate(const Trials& trials) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "data/names.h"
 
 namespace soundmark {
 
@@ -26,11 +27,12 @@ struct Outcome {
 struct Run {
   std::optional<Index> fold;
   std::optional<Index> seed;
+  std::string table;  ///< The file that its answers were read from, if any.
 };
 
 /// The answers of some runs on one data set.
 struct Trials {
-  explicit Trials(const Dataset& data) : dataset(&data), labels(data.labels) {}
+  explicit Trials(const Dataset& data) : dataset(&data), labels(data.labels), known_(labels) {}
 
   /// The position of the label with this name, which is added if the data set lacks it.
   Index label(const std::string& name);
@@ -39,6 +41,9 @@ struct Trials {
   std::vector<std::string> labels;  ///< The data set's, and then any others that were predicted.
   std::vector<Run> runs;
   std::vector<Outcome> outcomes;
+
+ private:
+  Names known_;
 };
 
 struct Summary {
@@ -62,6 +67,7 @@ struct Evaluation {
   std::optional<double> seed_deviation;  ///< Of the mean accuracy over folds, between seeds.
   Span accuracy_interval;                ///< 95%, from resampling locations.
   Span macro_interval;
+  std::vector<double> resampled;  ///< The accuracy in each resampling.
   std::optional<double>
       calibration_error;           ///< Expected, over ten bins of confidence. This and all below pool the runs.
   std::optional<double> coverage;  ///< The share of answers that are not uncertain, and their accuracy.
@@ -74,5 +80,14 @@ struct Evaluation {
 
 /// `trials` must have an outcome for each run.
 Evaluation evaluate(const Trials& trials);
+
+/// How much more accurate one system is than another.
+struct Gain {
+  double mean = 0;
+  Span interval;  ///< 95%, from the same resamplings of locations for both.
+};
+
+/// Both must have answered for the same clips.
+Gain gain_over(const Evaluation& other, const Evaluation& own);
 
 }  // namespace soundmark

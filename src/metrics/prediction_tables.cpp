@@ -23,26 +23,34 @@ double probability(const ClipList& list, const TableRow& row, Index column) {
   return *value;
 }
 
+/// The clips that are in one selection and not in the other.
+Selection mismatches(const Selection& a, const Selection& b) {
+  Selection odd;
+  std::ranges::set_symmetric_difference(a, b, std::back_inserter(odd));
+  return odd;
+}
+
 /// The fold whose test side is exactly `answered`, or null if that is the whole data set.
 const Fold* matching_fold(const Dataset& dataset, const Path& table, const Selection& answered, const Fold* wanted) {
-  if (!wanted) {
-    const auto found = std::ranges::find(dataset.folds, answered, &Fold::test);
-    if (found != dataset.folds.end()) return &*found;
+  const Fold* nearest = wanted;
+  Selection odd = mismatches(wanted ? wanted->test : dataset.all(), answered);
+  for (const Fold& fold : wanted ? std::span<const Fold>() : dataset.folds) {
+    if (Selection own = mismatches(fold.test, answered); own.size() < odd.size() || (own.empty() && !nearest)) {
+      nearest = &fold;
+      odd = std::move(own);
+    }
   }
-  const Selection expected = wanted ? wanted->test : dataset.all();
-  Selection odd;
-  std::ranges::set_symmetric_difference(expected, answered, std::back_inserter(odd));
-  if (odd.empty()) return wanted;
+  if (odd.empty()) return nearest;
   std::vector<std::string> lines;
   for (const Index clip : odd) {
     lines.push_back(dataset.clips[clip].title() + (std::ranges::binary_search(answered, clip)
                                                        ? " is not in the fold's test side"
                                                        : " has no answer"));
   }
-  throw InputError(
-      "{} must answer for exactly the clips that are tested, or its score would mislead; to score a part, "
-      "give --fold or that part's own list:{}",
-      table, indented_list(lines, 10));
+  const std::string remedy = nearest ? fmt::format("it is nearest to fold {}", nearest->number)
+                                     : "to score a part, give --folds as crossval had it, or that part's own list";
+  throw InputError("{} must answer for exactly the clips that are tested, or its score would mislead; {}:{}", table,
+                   remedy, indented_list(lines, 10));
 }
 
 }  // namespace
@@ -82,7 +90,7 @@ void add_table_run(Trials& trials, const Path& table, const Fold* fold) {
 
   std::ranges::sort(answered);
   fold = matching_fold(dataset, table, answered, fold);
-  trials.runs.push_back({fold ? std::optional(fold->number) : std::nullopt});
+  trials.runs.push_back({.fold = fold ? std::optional(fold->number) : std::nullopt, .table = table});
   if (!fold) return;
   std::set<Index> trained;
   for (const Index clip : fold->train) trained.insert(dataset.clips[clip].device);

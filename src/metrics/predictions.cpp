@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "data/clip_reader.h"
 #include "data/names.h"
+#include "dsp/resampler.h"
 
 namespace soundmark {
 namespace {
@@ -31,8 +32,7 @@ Index count_trained_on(const Model& model, const Dataset& dataset, const Selecti
 }
 
 void NarrowFiles::check(const Path& path, Index sample_rate) {
-  if (static_cast<double>(sample_rate) / 2 < 0.7 * top_hz_)
-    files_.push_back(fmt::format("{} ({} Hz)", path, sample_rate));
+  if (sample_rate < least_sample_rate(top_hz_)) files_.push_back(fmt::format("{} ({} Hz)", path, sample_rate));
 }
 
 void NarrowFiles::warn(Observer& observer) const {

@@ -82,6 +82,10 @@ struct ShapeRule {
   }
 };
 
+Index padded_size(const op::Conv& conv, Shape in) {
+  return in.channels * (in.height + conv.kernel.height) * (in.width + conv.kernel.width);
+}
+
 bool takes(const Node& node, Index inputs) {
   if (node.as<op::Input>()) return inputs == 0;
   if (node.as<op::Concat>()) return inputs >= 1 && inputs <= 64;
@@ -110,6 +114,9 @@ NodeId Graph::add(std::string name, Op op, std::vector<NodeId> inputs) {
     if (node.shape.size() > most_node_values || values_ + node.shape.size() > most_values) {
       throw InputError("its output of {} is too large; the limits are {} values in a layer and {} in all",
                        shape_text(node.shape), most_node_values, most_values);
+    }
+    if (const auto* conv = node.as<op::Conv>(); conv && padded_size(*conv, shapes[0]) > most_values) {
+      throw InputError("its input with the zeros around it may have {} values", most_values);
     }
     for (const WeightSpec& weight : weights(node)) parameters += weight.size();
     if (parameters > most_parameters) throw InputError("a network may have {} parameters", most_parameters);

@@ -13,6 +13,8 @@
 namespace soundmark {
 namespace {
 
+constexpr Index most_logits = Index{1} << 26;
+
 std::vector<WeightSpec> tensor_specs(const Graph& graph) {
   std::vector<WeightSpec> specs = graph.weights();
   const std::vector<Index> bands = {graph[0].shape.channels, graph[0].shape.height};
@@ -54,6 +56,8 @@ void check_consistent(const Model& model) {
       model.graph.nodes().back().shape != Shape{classes}) {
     throw InputError("its network does not lead from its front end to its {} labels", classes);
   }
+  if (classes * model.front_end.segments_per_window() > most_logits)
+    throw InputError("a window may have {} logits", most_logits);
   for (const WeightSpec& spec : tensor_specs(model.graph)) {
     const auto found = model.tensors.find(spec.name);
     if (found == model.tensors.end() || found->second.shape != spec.shape) {

@@ -82,7 +82,10 @@ std::string onnx_model(const Ensemble& ensemble, OnnxInput input) {
   out.describe("sample_rate", fmt::to_string(ensemble.front_end().sample_rate));
   out.describe("window_samples", fmt::to_string(ensemble.front_end().window_samples()));
   out.describe("threshold", fmt::to_string(ensemble.threshold()));
-  std::string bytes = out.bytes();
+  std::string bytes = out.bytes(fmt::format(
+      "Gives the probability of each of the metadata's `labels` for each window of `window_samples` at `sample_rate`. "
+      "It takes {}. For longer audio, average over its windows. An answer below `threshold` is uncertain.",
+      input == OnnxInput::waveform ? "mono samples at full scale 1" : "standardised log-mel segments"));
   if (bytes.size() > INT32_MAX) throw InputError("an ONNX file may have 2 GiB, and this one would have more");
   return bytes;
 }

@@ -9,7 +9,14 @@ namespace soundmark::onnx {
 namespace {
 
 // The numbers of onnx.proto.
-enum ModelField { model_ir_version = 1, model_producer = 2, model_graph = 7, model_opset = 8, model_metadata = 14 };
+enum ModelField {
+  model_ir_version = 1,
+  model_producer = 2,
+  model_doc = 6,
+  model_graph = 7,
+  model_opset = 8,
+  model_metadata = 14
+};
 enum GraphField { graph_node = 1, graph_name = 2, graph_initializer = 5, graph_input = 11, graph_output = 12 };
 enum NodeField { node_input = 1, node_output = 2, node_op = 4, node_attribute = 5 };
 enum AttributeField {
@@ -117,9 +124,9 @@ void Writer::describe(std::string_view key, std::string_view text) {
   metadata_ += field(model_metadata, field(1, key) + field(2, text));
 }
 
-std::string Writer::bytes() const {
-  return field(model_ir_version, 8) + field(model_producer, "soundmark") + field(model_opset, field(2, 17)) +
-         field(model_graph, field(graph_name, "soundmark") + graph_) + metadata_;
+std::string Writer::bytes(std::string_view description) const {
+  return field(model_ir_version, 8) + field(model_producer, "soundmark") + field(model_doc, description) +
+         field(model_opset, field(2, 17)) + field(model_graph, field(graph_name, "soundmark") + graph_) + metadata_;
 }
 
 }  // namespace soundmark::onnx

@@ -41,7 +41,7 @@ class Writer {
 
   void describe(std::string_view key, std::string_view text);
 
-  std::string bytes() const;
+  std::string bytes(std::string_view description) const;
 
  private:
   Value constant(const Integers& shape, Index type, std::string_view bytes);

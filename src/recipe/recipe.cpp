@@ -21,10 +21,16 @@ namespace {
 
 constexpr Index recipe_format = 1;
 constexpr Index most_recipe_bytes = 1 << 16;
+constexpr Index most_dots = 250;
 
 }  // namespace
 
 Json parse_toml(std::string_view text) {
+  // The parser limits how deep brackets go, but not the parts of a key, and would run out of stack.
+  for (const std::string_view line : split(text, '\n')) {
+    if (std::ranges::count(line, '.') > most_dots)
+      throw InputError("a line has over {} dots; keys may not be nested so deep", most_dots);
+  }
   try {
     const toml::table table = toml::parse(text);
     std::ostringstream json;
@@ -67,11 +73,11 @@ void Recipe::set(std::string_view assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) throw InputError("'{}' must have the form section.key=value", assignment);
   Fields::of(*this).set(assignment.substr(0, equals), assignment.substr(equals + 1));
-  if (trim(assignment.substr(0, equals)) == "training.epochs") training.steps_for_an_hour = 0;
+  if (trim(assignment.substr(0, equals)) == "training.epochs") training.steps = training.steps_for_an_hour = 0;
 }
 
 void Recipe::read(const Json& settings) {
-  if (settings.contains("/training/epochs"_json_pointer)) training.steps_for_an_hour = 0;
+  if (settings.contains("/training/epochs"_json_pointer)) training.steps = training.steps_for_an_hour = 0;
   Fields::of(*this).read(settings, Fields::Missing::keep);
 }
 

@@ -21,7 +21,7 @@ struct Recipe {
 
   void declare(Fields& fields);
 
-  /// These apply `section.key=value`, and a document of sections. Asking for epochs ends the scaling of steps.
+  /// These apply `section.key=value`, and a document of sections. Asking for epochs ends earlier asking for steps.
   void set(std::string_view assignment);
   void read(const Json& settings);
 

@@ -26,6 +26,15 @@ Json take(Json& object, const char* key, const Json& otherwise = {}) {
 
 std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
+/// The recipe would take a slip in one of the study's own keys for a slip in one of its settings.
+void refuse_slips(const Json& entry, const std::vector<std::string>& own_keys) {
+  for (const auto& [key, value] : entry.items()) {
+    const std::string hint = suggest(key, own_keys);
+    if (std::ranges::count(own_keys, key) == 0 && hint.starts_with("did you mean"))
+      throw InputError("there is no key '{}'; {}", key, hint);
+  }
+}
+
 Index earlier_row(const std::vector<Study::Line>& rows, const Json& name) {
   std::vector<std::string> names(rows.size());
   std::ranges::transform(rows, names.begin(), &Study::Line::name);
@@ -54,6 +63,8 @@ std::vector<Study::Line> read_lines(const Json& entries, std::string_view kind, 
     if (!entry.contains("name")) throw InputError("{} {} has no name", kind, lines.size() + 1);
     Study::Line line{text_of(take(entry, "name"))};
     concerning(fmt::format("the {} '{}'", kind, line.name), [&] {
+      if (entry.contains("base") || entry.contains("recipe")) throw InputError("a study has one base, at its top");
+      refuse_slips(entry, {"width_factor", "parameters_of", "average"});
       if (kind == "row") read_row_keys(entry, lines, line);
       if (entry.contains("/training/seed"_json_pointer)) throw InputError("seeds are for all cells; give --seeds");
       Recipe(base).read(entry);
@@ -114,6 +125,7 @@ std::vector<std::string> study_names() { return keys_of(built_in_studies()); }
 
 Study read_study(std::string_view toml) {
   Json document = parse_toml(toml);
+  refuse_slips(document, {"title", "base", "row", "column"});
   Study study{text_of(take(document, "title", "Study"))};
   const Json rows = take(document, "row");
   const Json columns = take(document, "column", Json::array({{{"name", ""}}}));

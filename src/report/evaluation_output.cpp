@@ -118,6 +118,11 @@ Json evaluation_json(const Trials& trials, const Evaluation& evaluation) {
   return json;
 }
 
+std::string gain_text(const Gain& gain) {
+  return fmt::format("{:+.1f} ({:+.1f} to {:+.1f})", 100 * gain.mean, 100 * gain.interval.low,
+                     100 * gain.interval.high);
+}
+
 std::string json_line(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
 
 }  // namespace soundmark

@@ -20,6 +20,9 @@ std::string evaluation_text(const Trials& trials, const Evaluation& evaluation);
 
 Json evaluation_json(const Trials& trials, const Evaluation& evaluation);
 
+/// "+1.5 (-0.3 to +3.2)", in points.
+std::string gain_text(const Gain& gain);
+
 /// One line of JSON. Bytes of names that are not UTF-8 are replaced.
 std::string json_line(const Json& value);
 

@@ -153,7 +153,7 @@ std::vector<Cells> scene_table(const SceneExposures& scenes, const LevelScale& s
   std::vector<Cells> rows = {{"Scene", "Time", "Share", fmt::format("LAeq, {}", scale.unit())}};
   for (const auto& [scene, own] : sorted) {
     rows.push_back({scene, duration_text(own.seconds), percent(own.seconds / all.seconds),
-                    fmt::format("{:.1f}", scale.level(own.power()))});
+                    own.measured() ? fmt::format("{:.1f}", scale.level(own.power())) : ""});
   }
   return rows;
 }

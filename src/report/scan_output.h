@@ -15,6 +15,7 @@ struct ScanFacts {
   LevelScale scale;
   double interval_s = 3600;
   Periods periods = {7, 19, 23};
+  std::vector<std::string> method;  ///< Sentences for the report.
 };
 
 /// Writes one output of a scan as it goes. A header comes first, even if no row follows.

@@ -15,19 +15,36 @@ constexpr size_t most_day_rows = 400;
 constexpr size_t most_failures = 100;
 constexpr double day_s = 86400;
 
-std::string date_text(Index day) { return ClockTime{day * 86400000}.text().substr(0, 10); }
-
 std::vector<Cells> day_table(const std::vector<Json>& days) {
-  std::vector<Cells> rows = {{"Recorder", "Day", "Lday", "Levening", "Lnight", "Lden", "Hours of day, evening, night"}};
+  std::vector<Cells> rows = {{"Recorder", "Day", "Lday", "Levening", "Lnight", "Lden", "LAFmax at night",
+                              "Hours of day, evening, night", "Zone", ""}};
   for (const Json& day : std::span(days).first(std::min(days.size(), most_day_rows))) {
     rows.push_back({day["recorder"], day["date"]});
-    for (const char* key : {"lday_db", "levening_db", "lnight_db", "lden_db"}) {
+    for (const char* key : {"lday_db", "levening_db", "lnight_db", "lden_db", "night_lafmax_db"}) {
       rows.back().push_back(day[key].is_null() ? "" : fmt::format("{:.1f}", day[key].get<double>()));
     }
     rows.back().push_back(fmt::format("{:.2f}, {:.2f}, {:.2f}", day["day_hours"].get<double>(),
                                       day["evening_hours"].get<double>(), day["night_hours"].get<double>()));
+    rows.back().emplace_back(day["zone"].is_null() ? "not known" : day["zone"].get<std::string>());
+    rows.back().emplace_back(day["clipped"] ? "clipped" : "");
   }
   return rows;
+}
+
+/// A table of scenes for each recorder with a clock, if there are several.
+std::vector<std::vector<Cells>> recorder_tables(const IntervalSums& hours, const LevelScale& scale) {
+  std::map<std::string, SceneExposures> recorders;
+  for (const auto& [key, hour] : hours.intervals()) {
+    for (const auto& [scene, own] : hour.scenes) {
+      if (hour.start) recorders[key.first][scene] += own;
+    }
+  }
+  std::vector<std::vector<Cells>> tables;
+  for (const auto& [recorder, scenes] : recorders) {
+    if (recorders.size() > 1 && tables.size() < most_day_rows)
+      tables.emplace_back(scene_table(scenes, scale))[0][0] = recorder;
+  }
+  return tables;
 }
 
 }  // namespace
@@ -101,7 +118,7 @@ Json ScanReport::hour_charts(const Json& colours) const {
     const auto& [scene, own] =
         *std::ranges::max_element(hour.scenes, {}, [](const auto& entry) { return entry.second.seconds; });
     charts.back()["days"].back()["hours"][number % 24] = {
-        {"level", fmt::format("{:.0f}", facts_.scale.level(all.power()))},
+        {"level", all.measured() ? fmt::format("{:.0f}", facts_.scale.level(all.power())) : "-"},
         {"colour", colours.at(scene)},
         {"detail",
          fmt::format("{} for {} of {}", scene, percent(own.seconds / all.seconds), duration_text(all.seconds))}};
@@ -115,7 +132,7 @@ std::string ScanReport::html(const std::string& title, const std::vector<std::st
   Json page = {{"title", title},
                {"headline", fmt::format("{} in {}", duration_text(all.seconds), counted(segments_, "segment"))},
                {"unit", facts_.scale.unit()},
-               {"calibrated", facts_.scale.calibrated},
+               {"method", facts_.method},
                {"top_khz", fmt::format("{:.3g}", facts_.top_hz / 1000)},
                {"warnings", warnings},
                {"legend", Json::array()},
@@ -126,11 +143,15 @@ std::string ScanReport::html(const std::string& title, const std::vector<std::st
   if (clipped_ > 0)
     page["warnings"].push_back(fmt::format("Clipping makes the levels of {} too low; segments.csv marks which.",
                                            counted(clipped_, "segment")));
+  if (all.gap_s > 0)
+    page["method"].push_back(fmt::format("{} of digital silence or calibration does not count in any level here.",
+                                         duration_text(all.gap_s)));
   if (strips_left_out_)
     page["warnings"].push_back(
         fmt::format("Only the first {} days or recordings are drawn. The tables cover all.", most_strips));
   for (const auto& [scene, colour] : palette.items()) page["legend"].push_back({{"scene", scene}, {"colour", colour}});
   if (segments_ > 0) page["tables"].push_back(scene_table(hours_.scenes(), facts_.scale));
+  for (const std::vector<Cells>& table : recorder_tables(hours_, facts_.scale)) page["tables"].push_back(table);
   if (const std::vector<Json> days = day_rows(hours_, facts_.periods, facts_.scale); !days.empty())
     page["tables"].push_back(day_table(days));
   for (const auto& [key, strip] : strips_) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "data/table.h"
 #include "report/chart.h"
+#include "report/evaluation_output.h"
 #include "report/page.h"
 #include "report/text_table.h"
 
@@ -16,23 +17,49 @@ std::string points(double fraction) { return fmt::format("{:.1f}", 100 * fractio
 std::string suffix(const StudyCell& cell) { return cell.column.empty() ? "" : ", " + cell.column; }
 
 /// Instance accuracy is left out where it is the same as that of clips.
-std::vector<Cells> main_table(const StudyResults& results) {
-  const bool instances = std::ranges::any_of(results.cells, [](const StudyCell& cell) {
+bool has_instances(const StudyResults& results) {
+  return std::ranges::any_of(results.cells, [](const StudyCell& cell) {
     return cell.evaluation.overall.instance_accuracy != cell.evaluation.overall.accuracy;
   });
+}
+
+std::string parameters_text(std::span<const StudyCell> row) {
+  const auto [least, most] = std::ranges::minmax_element(row, {}, &StudyCell::parameters);
+  return with_commas(least->parameters) +
+         (most->parameters > least->parameters ? " to " + with_commas(most->parameters) : "");
+}
+
+Gain gain_of(const StudyResults& results, const StudyCell& cell) {
+  return gain_over(results.cells[0].evaluation, cell.evaluation);
+}
+
+std::vector<Cells> main_table(const StudyResults& results) {
+  const bool instances = has_instances(results);
   std::vector<Cells> rows = {{"Model", "Parameters"}};
   for (size_t i = 0; i < results.cells.size(); ++i) {
     const StudyCell& cell = results.cells[i];
     const Summary& all = cell.evaluation.overall;
     const auto [low, high] = cell.evaluation.accuracy_interval;
-    if (i % results.columns == 0) rows.push_back({cell.row, with_commas(cell.parameters)});
+    if (i % results.columns == 0)
+      rows.push_back({cell.row, parameters_text(std::span(results.cells).subspan(i, results.columns))});
     const auto add = [&](const std::string& title, const std::string& value) {
       if (i < results.columns) rows[0].push_back(title + suffix(cell));
       rows.back().push_back(value);
     };
-    if (instances) add("Instance", all.instance_accuracy && cell.steps > 0 ? points(*all.instance_accuracy) : "");
+    if (instances) add("Instance", all.instance_accuracy && !cell.average ? points(*all.instance_accuracy) : "");
     add(instances ? "Grouped" : "Accuracy",
         fmt::format("{} ({:.0f} to {:.0f})", points(all.accuracy), 100 * low, 100 * high));
+  }
+  return rows;
+}
+
+std::vector<Cells> detail_table(const StudyResults& results) {
+  std::vector<Cells> rows = {{"Cell", "Gain over the first", "Macro accuracy", "Log loss", "Steps"}};
+  for (const StudyCell& cell : results.cells) {
+    const Summary& all = cell.evaluation.overall;
+    rows.push_back({cell.row + suffix(cell), rows.size() > 1 ? gain_text(gain_of(results, cell)) : "",
+                    points(all.macro_accuracy), fmt::format("{:.3f}", all.log_loss.value_or(0)),
+                    cell.steps > 0 ? with_commas(cell.steps) : ""});
   }
   return rows;
 }
@@ -95,27 +122,34 @@ Json figure_json(const StudyResults& results, size_t column) {
   return figure;
 }
 
-constexpr const char* legend = "Accuracy is in %, with a 95% interval from resampling locations.";
+std::string legend(const StudyResults& results) {
+  return fmt::format("{} Accuracy is in %, with a 95% interval from resampling {}.{}", results.method,
+                     results.located ? "locations" : "clips",
+                     has_instances(results)
+                         ? " Instance accuracy is that of single segments, and grouped accuracy that of clips."
+                         : "");
+}
 
 }  // namespace
 
 std::string study_text(const StudyResults& results) {
-  return fmt::format("{}\n{} {}\n", text_table(main_table(results)), printable(results.method), legend);
+  return fmt::format("{}\n{}\n", text_table(main_table(results)), legend(results));
 }
 
 std::string study_markdown(const StudyResults& results) {
-  std::string text = fmt::format("# {}\n\n{} {}\n\n{}", markdown_text(results.title), markdown_text(results.method),
-                                 legend, markdown_table(main_table(results)));
+  std::string text = fmt::format("# {}\n\n{}\n\n{}\n{}", markdown_text(results.title), legend(results),
+                                 markdown_table(main_table(results)), markdown_table(detail_table(results)));
   for (size_t column = 0; column < results.columns; ++column)
     text += '\n' + markdown_table(class_table(results, column));
   for (const std::string& warning : results.warnings) text += fmt::format("\nWarning: {}\n", markdown_text(warning));
-  return text;
+  return text + fmt::format("\nMade by: {}\n", markdown_text(results.command));
 }
 
 Json study_json(const StudyResults& results) {
   Json cells = Json::array();
   for (const StudyCell& cell : results.cells) {
     const Summary& all = cell.evaluation.overall;
+    const Gain gain = gain_of(results, cell);
     cells.push_back({{"row", cell.row},
                      {"column", cell.column},
                      {"parameters", cell.parameters},
@@ -124,8 +158,11 @@ Json study_json(const StudyResults& results) {
                      {"accuracy_low", cell.evaluation.accuracy_interval.low},
                      {"accuracy_high", cell.evaluation.accuracy_interval.high},
                      {"macro_accuracy", all.macro_accuracy},
-                     {"instance_accuracy", cell.steps > 0 ? Json(all.instance_accuracy.value_or(0)) : Json()},
-                     {"log_loss", all.log_loss.value_or(0)}});
+                     {"instance_accuracy", cell.average ? Json() : Json(all.instance_accuracy.value_or(0))},
+                     {"log_loss", all.log_loss.value_or(0)},
+                     {"gain", gain.mean},
+                     {"gain_low", gain.interval.low},
+                     {"gain_high", gain.interval.high}});
   }
   return {{"title", results.title}, {"cells", cells}, {"warnings", results.warnings}};
 }
@@ -157,8 +194,12 @@ std::string study_figure(const StudyResults& results, size_t column) {
 }
 
 std::string study_html(const StudyResults& results) {
-  Json page = {{"title", results.title}, {"method", results.method + ' ' + legend}, {"warnings", results.warnings}};
+  Json page = {{"title", results.title},
+               {"method", legend(results)},
+               {"command", results.command},
+               {"warnings", results.warnings}};
   page["main"].push_back(main_table(results));
+  page["main"].push_back(detail_table(results));
   for (size_t column = 0; column < results.columns; ++column) {
     page["figures"].push_back(figure_json(results, column));
     page["classes"].push_back(class_table(results, column));

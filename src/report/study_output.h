@@ -12,13 +12,16 @@ struct StudyCell {
   std::string row;
   std::string column;
   Index parameters = 0;
-  Index steps = 0;  ///< The mean of its runs'; 0 for an average.
+  Index steps = 0;  ///< The mean of its runs', as far as their histories are there.
+  bool average = false;
   Evaluation evaluation;
 };
 
 struct StudyResults {
   std::string title;
   std::string method;  ///< A sentence on the data, the folds and the seeds.
+  std::string command;
+  bool located = true;  ///< Whether the clips have locations.
   std::vector<std::string> warnings;
   size_t columns = 1;
   std::vector<StudyCell> cells;  ///< Row by row.

@@ -20,10 +20,15 @@ bool is_tone(const Tick& tick) {
   return tick.power > 0 && (std::abs(weight_db) < steady_db || std::abs(weight_db - a_weight_at_250_hz) < steady_db);
 }
 
+struct SteadyTone : Tick {
+  Index begin = 0;
+  Index end = 0;
+};
+
 /// The loudest second of steady tone, or nothing. A file that is all tone may be a little shorter.
-Tick steady_tone(const std::deque<Tick>& ticks) {
+SteadyTone steady_tone(const std::deque<Tick>& ticks) {
   const Index needed = std::clamp<Index>(std::ssize(ticks) - 2, 8, ticks_per_second);
-  Tick best;
+  SteadyTone best;
   for (Index begin = 0, end = 0; begin < std::ssize(ticks); begin = std::max(end, begin + 1)) {
     Tick sum;
     for (end = begin; end < std::ssize(ticks) && is_tone(ticks[end]) &&
@@ -32,7 +37,7 @@ Tick steady_tone(const std::deque<Tick>& ticks) {
       sum.flat_power += (ticks[end].flat_power - sum.flat_power) / static_cast<float>(end - begin + 1);
       sum.clipped += ticks[end].clipped;
     }
-    if (end - begin >= needed && sum.flat_power > best.flat_power) best = sum;
+    if (end - begin >= needed && sum.flat_power > best.flat_power) best = {sum, begin, end};
   }
   return best;
 }
@@ -64,7 +69,7 @@ CalibratorTone measure_calibrator(const Path& path, Index channel) {
     meters.resize(block.channels, LevelMeter(block.sample_rate));
     for (Index c = 0; c < block.channels; ++c) meters[c].push(block.channel(c));
   }
-  std::vector<Tick> tones(std::max<size_t>({meters.size(), static_cast<size_t>(channel), 1}));
+  std::vector<SteadyTone> tones(std::max<size_t>({meters.size(), static_cast<size_t>(channel), 1}));
   std::ranges::transform(meters, tones.begin(), [](LevelMeter& meter) { return steady_tone(meter.ticks()); });
   const auto loudest = std::ranges::max_element(tones, {}, &Tick::flat_power);
   const auto chosen = channel > 0 && meters.size() > 1 ? tones.begin() + (channel - 1) : loudest;
@@ -77,7 +82,8 @@ CalibratorTone measure_calibrator(const Path& path, Index channel) {
     return std::abs(decibels(tone.flat_power) - decibels(chosen->flat_power)) < 0.05;
   };
   const bool alike = std::ranges::all_of(std::span(tones).first(meters.size()), is_alike);
-  return {chosen->flat_power, alike ? channel : chosen - tones.begin() + 1};
+  return {chosen->flat_power, alike ? channel : chosen - tones.begin() + 1,
+          static_cast<double>(chosen->begin) / ticks_per_second, static_cast<double>(chosen->end) / ticks_per_second};
 }
 
 }  // namespace soundmark

@@ -21,13 +21,17 @@ struct Exposure {
   Exposure& operator+=(const Exposure& other) {
     energy += other.energy;
     seconds += other.seconds;
+    gap_s += other.gap_s;
     return *this;
   }
 
-  double power() const { return seconds > 0 ? energy / seconds : 0; }
+  double measured_s() const { return seconds - gap_s; }
+  bool measured() const { return measured_s() > 1e-6; }
+  double power() const { return measured() ? energy / measured_s() : 0; }
 
   double energy = 0;
   double seconds = 0;
+  double gap_s = 0;  ///< The part of them that measures nothing.
 };
 
 /// The statistics of a run of ticks, in memory that does not grow with its length.
@@ -53,6 +57,8 @@ class LevelStatistics {
 struct CalibratorTone {
   double power = 0;
   Index channel = 0;  ///< Counted from 1; 0 if all channels have it alike.
+  double start_s = 0;
+  double end_s = 0;
 };
 
 /// Looks through the first ten minutes of `channel`, or with 0 of all. Throws InputError unless a tone of 1 kHz or

@@ -1,6 +1,7 @@
 #include "timeline/scanner.h"
 
 #include <cmath>
+#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -66,6 +67,7 @@ Index Scanner::run(std::vector<Source>& sources, ScanListener& listener) const {
   Index done = 0;
   const Source* before = nullptr;  // unless it failed
   double before_s = 0;
+  std::map<std::string, Index> channels;  // by recorder
   for (Source& source : sources) {
     if (source.follows && before && before->start) {
       source.start = before->start->after(before_s);
@@ -79,8 +81,16 @@ Index Scanner::run(std::vector<Source>& sources, ScanListener& listener) const {
                         source.name);
     };
     try {
-      const AudioInfo info =
-          read_slices(*this, source, progress, [&](Slice& slice) { line.push(source, std::move(slice)); });
+      Index channel = 0;
+      const AudioInfo info = read_slices(*this, source, progress, [&](Slice& slice) {
+        channel = slice.facts.channel;
+        line.push(source, std::move(slice));
+      });
+      if (!info.silent && channels.try_emplace(source.recorder, channel).first->second != channel) {
+        observer.warn(fmt::format(
+            "the loudest channel of {} changes from file to file; give --level-channel to measure one throughout",
+            source.recorder));
+      }
       for (const std::string& warning : info.warnings) observer.warn(warning);
       narrow.check(source.name, info.sample_rate);
       before = &source;

@@ -19,12 +19,22 @@ using SceneExposures = std::map<std::string, Exposure, std::less<>>;
 
 Exposure total_of(const SceneExposures& scenes);
 
-/// Sums the time and the energy of each scene over equal intervals, for each recorder.
+/// Null if nothing was measured.
+Json level_json(const Exposure& exposure, const LevelScale& scale);
+
+/// "2024-05-28" for a day on that axis.
+std::string date_text(Index day);
+
+/// Sums the time and the energy of each scene over equal intervals, for each recorder. Digital silence and a source's
+/// gap count as time, but not in any level.
 class IntervalSums : public ScanListener {
  public:
   struct Interval {
     std::optional<ClockTime> start;
     SceneExposures scenes;
+    double fast_max = 0;
+    std::optional<std::pair<double, double>> exceeded;  ///< For 10% and 90% of it; not known where recordings overlap.
+    bool clipped = false;
   };
 
   /// By recorder and number on its axis.
@@ -44,12 +54,19 @@ class IntervalSums : public ScanListener {
   std::vector<Json> rows(const LevelScale& scale) const;
 
  private:
+  void measure(Interval& interval);
+  void publish_levels();
+
   double length_s_;
+  Interval* measured_ = nullptr;  ///< The interval that `levels_` is about.
+  std::pair<const Source*, Index> place_;
+  LevelStatistics levels_;
+  bool revisited_ = false;
   std::map<Index, Exposure> open_;  ///< The open segment's, whose scene is known when it closes.
   Intervals intervals_;
 };
 
-/// The hours at which the day, the evening and the night begin.
+/// The hours at which the day, the evening and the night begin. The evening may be empty.
 using Periods = std::array<Index, 3>;
 
 /// A row with Lday, Levening, Lnight and Lden for each recorder with a clock and each day. A night belongs to the day

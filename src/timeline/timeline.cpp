@@ -55,7 +55,7 @@ void Timeline::extend(const Source& source, const Slice& slice, Index label) {
   segment.channel = slice.facts.channel;
   const double probability = label < 0 ? 1 : slice.probabilities[label];
   segment.confidence += (probability - segment.confidence) * slice.seconds() / (segment.end_s - segment.start_s);
-  segment.uncertain = label >= 0 && segment.confidence < scorer_.threshold();
+  segment.uncertain = label >= 0 && segment.confidence < options_.threshold_for(scorer_);
   for (size_t i = 0; i < slice.ticks.size(); ++i) segment.levels.add(slice.ticks[i], slice.tick_seconds(i));
   listener_.decided(segment, slice);
   if (options_.split_s > 0 && segment.end_s - segment.start_s >= options_.split_s) close();

@@ -13,10 +13,13 @@
 namespace soundmark {
 
 struct TimelineOptions {
+  double threshold_for(const Scorer& scorer) const { return threshold < 0 ? scorer.threshold() : threshold; }
+
   double switch_cost = 3;  ///< In nats. A window's length of audio brings the logarithms of its probabilities.
   double lag_s = 10;       ///< For live audio: how long a decision waits for more evidence.
   double silence_db = -90;
-  double split_s = 0;  ///< If not 0, no segment is much longer.
+  double threshold = -1;  ///< If negative, the model's.
+  double split_s = 0;     ///< If not 0, no segment is much longer.
   LevelScale scale;
 };
 

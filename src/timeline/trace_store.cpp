@@ -1,5 +1,6 @@
 #include "timeline/trace_store.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/hash.h"
@@ -89,9 +90,13 @@ AudioInfo TraceStore::slices(const Path& audio, const Analyse& analyse, const Ta
     const InputFile file(path);
     // A flawed recording is decoded again, so that each run repeats its warning.
     if (const std::optional<Foot> foot = whole_entry(file); foot && foot->flawed == 0) {
-      replay(file, take);
+      bool silent = true;
+      replay(file, [&](Slice& slice) {
+        silent &= std::ranges::all_of(slice.ticks, [](const Tick& tick) { return tick.flat_power == 0; });
+        take(slice);
+      });
       ++reused_;
-      return {foot->sample_rate, foot->channels, foot->duration_s};
+      return {foot->sample_rate, foot->channels, foot->duration_s, silent};
     }
   }
   return record(path, analyse, take);

@@ -2,9 +2,12 @@
 
 #include <optional>
 
+#include <nlohmann/json.hpp>
+
 #include "audio/audio_files.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "model/model_file.h"
 #include "train/training_run.h"
 
@@ -32,20 +35,33 @@ std::string job_fingerprint(const Dataset& dataset, const Job& job, Index ranks)
   return hash.hex();
 }
 
+/// Says which setting a stored model has otherwise, where that is the difference.
+std::string difference(const Model& stored, Recipe recipe) {
+  Recipe old = read_recipe(stored.recipe);
+  const Json changes = Json::diff(Fields::of(old).json(), Fields::of(recipe).json());
+  if (changes.empty()) return {};
+  const std::string path = changes[0].at("path");
+  const std::vector<std::string_view> parts = split(path, '/');
+  return fmt::format(" ({}.{} differs)", parts.at(1), parts.at(2));
+}
+
+std::string difference(const Checkpoint& /*stored*/, const Recipe& /*recipe*/) { return {}; }
+
 /// What `load` makes of the file, if it is there and is this job's.
 template <class Stored>
 std::optional<Stored> load_own(const Path& path, Stored (*load)(const Path&), const std::string& fingerprint,
-                               bool overwrite) {
+                               const Job& job) {
   if (is_directory(path)) throw Error("{} is a folder; give the path of a file to write", path);
   if (!exists(path) || is_empty(path)) return std::nullopt;
   std::string cause = fmt::format("{} comes from other data or settings", path);
   try {
     Stored stored = load(path);
     if (stored.fingerprint == fingerprint) return stored;
+    cause += difference(stored, job.recipe);
   } catch (const InputError& error) {
     cause = error.what();
   }
-  if (!overwrite) throw Error("{}. To replace it, give --overwrite; to keep it, choose another output", cause);
+  if (!job.overwrite) throw Error("{}. To replace it, give --overwrite; to keep it, choose another output", cause);
   return std::nullopt;
 }
 
@@ -55,8 +71,8 @@ Model load_trained(const Path& path) { return load_models(path)[0]; }
 
 void check_output(const Dataset& dataset, const Job& job) {
   const std::string fingerprint = job_fingerprint(dataset, job, 1);
-  if (!load_own(job.output, load_trained, fingerprint, job.overwrite)) {
-    load_own(checkpoint_path(job.output), load_checkpoint, fingerprint, job.overwrite);
+  if (!load_own(job.output, load_trained, fingerprint, job)) {
+    load_own(checkpoint_path(job.output), load_checkpoint, fingerprint, job);
   }
 }
 
@@ -66,12 +82,11 @@ Timing train_model(const Dataset& dataset, const Job& job, const Resources& reso
   if (team.leads()) lock.emplace(job.output);
   const std::string fingerprint = job_fingerprint(dataset, job, team.size());
   const CheckpointOptions checkpoints{checkpoint_path(job.output), job.checkpoint_every_s};
-  if (team.any(load_own(job.output, load_trained, fingerprint, job.overwrite).has_value())) {
+  if (team.any(load_own(job.output, load_trained, fingerprint, job).has_value())) {
     resources.observer.note(fmt::format("{} is already trained on this data with these settings.", job.output));
     return {};
   }
-  Checkpoint now =
-      load_own(checkpoints.path, load_checkpoint, fingerprint, job.overwrite).value_or(Checkpoint{fingerprint});
+  Checkpoint now = load_own(checkpoints.path, load_checkpoint, fingerprint, job).value_or(Checkpoint{fingerprint});
   const bool resumed = now.step > 0 || now.network > 0;
   if (team.any(resumed) && team.any(!resumed))
     throw Error("{} must be in a folder that all ranks share", checkpoints.path);

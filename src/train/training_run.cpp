@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "data/clip_reader.h"
 #include "data/folds.h"
+#include "data/names.h"
 #include "model/graph_edits.h"
 #include "recipe/adaptation.h"
 #include "report/text_table.h"
@@ -68,9 +69,9 @@ Model blank_model(const Dataset& dataset, const Job& job, const Recipe& recipe) 
               .labels = names_used(dataset, job.clips, &Clip::label, dataset.labels),
               .recipe = job.recipe.toml(),
               .devices = names_used(dataset, job.clips, &Clip::device, dataset.devices)};
-  if (std::ssize(model.labels) < 2 || std::ssize(model.labels) > most_classes) {
-    throw InputError("the training side of {} has {}; a classifier needs 2 to {}", dataset.source,
-                     counted(std::ssize(model.labels), "class"), most_classes);
+  if (std::ssize(model.labels) < 2) {
+    throw InputError("the training side of {} has {}; a classifier needs 2 or more", dataset.source,
+                     counted(std::ssize(model.labels), "class"));
   }
   model.graph = recipe.network_graph(std::ssize(model.labels));
   const Tensors all = initial_tensors(model.graph, 0);
@@ -94,6 +95,11 @@ TrainingRun::TrainingRun(const Dataset& dataset, const Job& job, const Resources
                resources.threads,
                resources.observer,
                static_cast<double>(resources.team.rank()) / static_cast<double>(resources.team.size())} {
+  for (const Names known(blank_.labels); const std::string& label : source_ ? source_->labels : blank_.labels) {
+    if (known.find(label) < 0)
+      resources.observer.warn(
+          fmt::format("the new model lacks the class '{}' of {}, as no clip has it", label, job.from));
+  }
   lessons_ = ask_teachers(dataset, job, blank_.labels, resources);
   const Stopwatch caching;
   stock_originals();
@@ -153,7 +159,9 @@ Task TrainingRun::make_task(Index network) const {
     if (std::ranges::binary_search(split.train, stock.clip)) task.stocks.push_back(stock);
     if (std::ranges::binary_search(split.test, stock.clip)) validation.push_back(stock);
   }
-  const std::vector<Stock> variants = builder_.stock_variants(task.stocks, recipe_.augment);
+  AugmentOptions augment = recipe_.augment;
+  augment.pool_gb *= job_.pool_share;
+  const std::vector<Stock> variants = builder_.stock_variants(task.stocks, augment);
   task.stocks.insert(task.stocks.end(), variants.begin(), variants.end());
   task.training_count = std::ssize(task.stocks);
   task.stocks.insert(task.stocks.end(), validation.begin(), validation.end());

@@ -84,6 +84,11 @@ Answers ask_table(const Path& path, const Dataset& dataset, const Job& job, cons
   return answers;
 }
 
+bool is_teacher_table(const Path& path) {
+  const std::string ending = lower(path.extension().native());
+  return ending == ".csv" || ending == ".tsv" || ending == ".txt";
+}
+
 }  // namespace
 
 std::vector<Model> fair_models(const Path& path, const Dataset& dataset, const Job& job) {
@@ -119,11 +124,6 @@ void start_from(const Model& source, Index network, const Recipe& recipe, Model&
         std::copy_n(found->second.data() + from * size, size, model.tensors.at(specs[i].name).data() + row * size);
     }
   }
-}
-
-bool is_teacher_table(const Path& path) {
-  const std::string ending = lower(path.extension().native());
-  return ending == ".csv" || ending == ".tsv" || ending == ".txt";
 }
 
 Lessons ask_teachers(const Dataset& dataset, const Job& job, const std::vector<std::string>& labels,

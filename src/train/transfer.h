@@ -25,6 +25,4 @@ struct Lessons {
 Lessons ask_teachers(const Dataset& dataset, const Job& job, const std::vector<std::string>& labels,
                      const Resources& resources);
 
-bool is_teacher_table(const Path& path);
-
 }  // namespace soundmark

@@ -86,7 +86,8 @@ TEST(Stream, RepeatsAShortStreamAndSaysNothingOfAnEmptyOne) {
 TEST(Stream, AllocatesNothingOnceWarm) {
   if (allocations() < 0) GTEST_SKIP() << "a sanitizer owns the allocator";
   const std::vector<float> samples = changing_sound(200000);
-  for (const Kind kind : {Kind::residual, Kind::cp_mobile, Kind::dcnn_bi, Kind::dcase2018_cnn, Kind::dcase2017_mlp}) {
+  for (const Kind kind :
+       {Kind::residual, Kind::multires, Kind::cp_mobile, Kind::dcnn_bi, Kind::dcase2018_cnn, Kind::dcase2017_mlp}) {
     for (const auto& [rate, threads] :
          {std::pair(16000, 1), std::pair(8000, 1), std::pair(44100, 1), std::pair(48000, 2)}) {
       Index windows = 0;
@@ -165,6 +166,14 @@ TEST(Classifier, RefusesAudioThatIsNotSound) {
   EXPECT_TRUE(refuses([&] { classifier.classify({samples, 16000}); }, "at 0.500 s"));
 }
 
+TEST(Stream, RefusesToGoOnWithShiftedTimesAfterItsListenerThrew) {
+  const Classifier classifier = classifier_of({small_model()});
+  EXPECT_TRUE(refuses([&] { const Stream stream(classifier, {16000}, {}); }, "needs a listener"));
+  Stream stream(classifier, {16000}, [](const WindowAnswer&) { throw Error("no room"); });
+  EXPECT_TRUE(refuses([&] { stream.push(changing_sound(20000)); }, "no room"));
+  EXPECT_TRUE(refuses([&] { stream.push(changing_sound(1)); }, "listener threw"));
+}
+
 TEST(Classifier, WorksAfterAFork) {
   std::optional classifier = classifier_of({small_model()}, 3);
   const std::vector<float> samples = changing_sound(60000);
@@ -196,6 +205,9 @@ TEST(C, AnswersAsCppDoesAndTurnsExceptionsIntoMessages) {
   EXPECT_EQ(values, same.classify({samples, 16000, 2}).probabilities);
   EXPECT_EQ(answer.label, same.classify({samples, 16000, 2}).label);
   EXPECT_EQ(soundmark_classify(classifier, nullptr, 8000, 16000, 2, &answer, nullptr), -1);
+  EXPECT_STREQ(soundmark_error(), "the argument 'samples' is null");
+  EXPECT_EQ(soundmark_label_count(nullptr), 0);
+  EXPECT_EQ(soundmark_least_sample_rate(classifier), 11200);
   values.resize(soundmark_embedding_size(classifier));
   ASSERT_EQ(soundmark_embed(classifier, samples.data(), 16000, 16000, 1, values.data()), 0);
   EXPECT_EQ(values, same.embed({samples, 16000}));

@@ -54,6 +54,7 @@ def test_a_list_as_people_save_it_is_the_clean_one(kind, tmp_path):
         (b"file,label,fold\na.wav,x,test\n", "line 2: a.wav has the fold 'test'"),
         (b"file,label\na.wav,caf\xe9\n", "line 2: this is not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
+        (b"PK\3\4\x14\0", "is a workbook"),
     ],
 )
 def test_a_bad_list_is_named_with_the_cause(content, cause, tmp_path):

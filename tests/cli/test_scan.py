@@ -237,8 +237,13 @@ def test_a_corrected_track_is_not_written_over(model, walk, tmp_path):
     run(*arguments)
     track = tmp_path / "out/audacity/walk.txt"
     track.write_text("0\t33\tcorrected\n")
-    assert "--overwrite" in error(*arguments)
+    more = run("scan", model, walk, shutil.copy(walk, tmp_path / "more.wav"), "-o", tmp_path / "out")
+    assert "kept as they are" in more.stderr
     assert track.read_text() == "0\t33\tcorrected\n"
+    assert (tmp_path / "out/audacity/more.txt").exists()
+    assert "audacity/more.txt" in run(*arguments).stderr
+    (tmp_path / "out/segments.csv").write_text("corrected")
+    assert "--overwrite" in error(*arguments)
     run(*arguments, "--overwrite")
     assert track.read_text() == run(*arguments[:3], "--format=audacity").stdout
 

@@ -80,11 +80,28 @@ def test_answers_that_do_not_fit_the_truth_are_refused(tables, tmp_path):
     path, _, answers = tables
     for rows, cause in (
         (answers[1:], "audio/0-0.wav has no answer"),
+        ([row for i, row in enumerate(answers) if i // 10 % 2 == 0][1:], "fold 1:\n  audio/0-0.wav has no answer\n"),
         ([*answers, answers[0] | {"filename": "other.wav"}], "line 602: other.wav is not one clip"),
         ([*answers, answers[0] | {"scene_label": "tram"}], "already has another answer"),
         ([answers[0] | dict.fromkeys(LABELS, 7), *answers[1:]], "line 2: '7' under"),
     ):
         assert cause in error("score", path, write_rows(tmp_path / "answers.csv", rows))
+
+
+def test_two_systems_are_compared_on_the_same_resamplings(tables, tmp_path):
+    path, truth, answers = tables
+    worse = [row | {"scene_label": "park"} if i % 50 == 0 else row for i, row in enumerate(answers)]
+    right = [
+        np.array([a["label"] == b["scene_label"] for a, b in zip(truth, rows, strict=True)])
+        for rows in (answers, worse)
+    ]
+    gains = (right[0] * 1.0 - right[1]).reshape(60, 10).mean(1)
+    means = gains[np.random.default_rng(2).integers(60, size=(20000, 60))].mean(1)
+    scores = run_json(
+        "score", path, write_rows(tmp_path / "a.csv", answers), "--against", write_rows(tmp_path / "b.csv", worse)
+    )
+    assert scores["gain"] == pytest.approx(gains.mean())
+    assert scores["gain_interval"] == pytest.approx(np.percentile(means, [2.5, 97.5]), abs=0.003)
 
 
 def test_a_published_submission(real_data):
@@ -120,6 +137,12 @@ def test_crossval_over_seeds(scenes, tmp_path):
     sides = [read_rows(tmp_path / f"fold{fold}-seed1.model.predictions.tsv", "\t") for fold in (1, 2)]
     first, second = ({row["filename"].rsplit("-", 1)[0] for row in side} for side in sides)
     assert len(first | second) == len(first) + len(second) == 24
+    assert run_json("score", scenes, *tmp_path.glob("*.tsv"), "--folds=2")["accuracy"] == pytest.approx(
+        scores["accuracy"]
+    )
+    other = ["crossval", scenes, "-o", tmp_path, *QUICK, "--steps=1", "--folds=2"]
+    assert "training.steps differs" in error(*other)
+    assert "fold2-seed2.model" in run_json(*other, "--overwrite")["warnings"][-1]
 
 
 def test_the_report_shows_in_a_browser_with_names_as_text(scenes, tmp_path):

@@ -59,6 +59,15 @@ TRACKS = {
         "list.csv",
         "file,start_s,end_s,label\nday0.wav,12,13,park\nday0.wav,0,6.5,park\nday0.wav,6.5,12,street\n",
     ),
+    "table-units": (
+        "list.csv",
+        "File,Start (s),End [sec],Label\nday0.wav,12,13,park\nday0.wav,0,6.5,park\nday0.wav,6.5,12,street",
+    ),
+    "table-from": ("list.csv", "File,From,To,Label\nday0.wav,12,13,park\nday0.wav,0,6.5,park\nday0.wav,6.5,12,street"),
+    "table-duration": (
+        "list.csv",
+        "File,Start,Duration,Label\nday0.wav,12,1,park\nday0.wav,0,6.5,park\nday0.wav,6.5,5.5,street",
+    ),
     "table-excel": (
         "list.csv",
         "File;Start time;End time;Label\nday0.wav;0:00:00;0:00:06,5;park\n"
@@ -86,6 +95,38 @@ def test_each_form_scores_as_the_cut_clips_do(model, days, tmp_path, kind):
     assert [row.pop("filename") for row in actual] == ["day0.wav@0-6.5", "day0.wav@6.5-12", "day0.wav@12-13"]
     assert actual == [{key: value for key, value in row.items() if key != "filename"} for row in expected]
     assert run_json("score", days / name, tmp_path / "scores/predictions.tsv")["clips"] == 3
+
+
+def test_lists_name_single_stretches(model, days, tmp_path):
+    (days / "list.csv").write_text(TRACKS["table"][1])
+    expected = answers(model, days / "list.csv", tmp_path)
+    (tmp_path / "printed").write_text(run("predict", model, "--list", days / "list.csv", "--format=dcase").stdout)
+    assert read_rows(tmp_path / "printed", "\t") == [expected[i] for i in (2, 0, 1)]
+    (days / "some.csv").write_text("file,start,end\nday0.wav,0,6.5\nday0.wav,6.5,12\n")
+    result = run(
+        "train", days / "list.csv", "--train-list", days / "some.csv", "-o", tmp_path / "m", *QUICK, "--steps=1"
+    )
+    assert "2 clips to train on" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("list.csv", "File,Start (ms),End (ms),Label\nday0.wav,0,6500,park", "'Start (ms)' is not read as times"),
+        ("day0.txt", "0\t9\tpark\n6\t12\tbus", "day0.wav@0-9 and day0.wav@6-12"),
+        ("day0.txt", "0\t6\tpark\n6\t12\tbus?", "'bus' is no class"),
+        ("day0.txt", "0\t6\tcafe\n6\t12\tcafé", "differ only in accents"),
+    ],
+)
+def test_likely_slips_are_said(days, name, text, cause):
+    (days / name).write_text(text)
+    assert cause in run("inspect", days / name, "--no-audio").stderr
+
+
+def test_a_table_beside_tracks_is_not_passed_over_in_silence(days):
+    for kind in ("audacity", "table"):
+        (days / TRACKS[kind][0]).write_text(TRACKS[kind][1])
+    assert "list.csv" in run("inspect", days, "--no-audio").stderr
 
 
 def test_tracks_in_what_could_be_class_folders_are_asked_about(days):

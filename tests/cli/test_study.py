@@ -1,3 +1,4 @@
+import json
 import re
 
 import numpy as np
@@ -54,10 +55,22 @@ def test_a_users_study_is_its_cross_validations_and_resumes(scenes, tmp_path):
         cell["accuracy"] for cell in cells
     ]
     assert len(read_rows(tmp_path / "out/classes.csv")) == 6 * 3
+    assert cells[2]["gain"] == pytest.approx(cells[2]["accuracy"] - cells[0]["accuracy"])
+    assert json.loads((tmp_path / "out/wide-plain/scores.json").read_text())["accuracy"] == cells[2]["accuracy"]
     assert "| narrow \\| =1 | " in (tmp_path / "out/study.md").read_text()
     dom = page_in_browser(tmp_path / "out/report.html")
     assert "<h1>Widths &lt;b&gt; on" in dom
     assert len(re.findall('<rect [^>]*transform="scale', dom)) == 6 * 3
+
+
+def test_rows_get_their_own_epochs_and_the_same_signals(scenes, tmp_path):
+    rows = "[[row]]\nname = 'a'\ntraining.epochs = 1\n[[row]]\nname = 'b'\nfront_end.n_mels = 80\n"
+    top = "base = 'dcase2017-mlp'\nfront_end.window_s = 2\naugment = { pitch_shift = 0.1, pool_gb = 2e-4 }\n"
+    (tmp_path / "study.toml").write_text(top + "training = { steps = 3, crops = 1, batch_size = 64 }\n" + rows)
+    result = run("study", tmp_path / "study.toml", scenes, "--folds=2", "-o", tmp_path / "out")
+    assert re.findall(r"(\d+) augmented signals and", result.stderr) == ["12"] * 4
+    assert "room for 12 of the 36" in (tmp_path / "out/study.md").read_text()
+    assert [row["steps"] for row in read_rows(tmp_path / "out/study.csv")] == ["1", "3"]
 
 
 def test_the_papers_studies_have_their_rows(scenes, tmp_path):
@@ -88,6 +101,12 @@ def test_the_papers_studies_have_their_rows(scenes, tmp_path):
     ("text", "cause"),
     [
         ("title = 'x'", "[[row]]"),
+        ("[[rows]]\nname = 'a'", "did you mean 'row'"),
+        ("[[row]]\nname = 'a'\nwidthfactor = 2", "did you mean 'width_factor'"),
+        (
+            "[[row]]\nname='a'\n[[row]]\nname='b'\nfront_end.sample_rate=48000\n[[row]]\nname='c'\naverage=['a','b']",
+            "the row c",
+        ),
         ("[[row]]\nname = 'a'\nnetwork.widht = 3", "did you mean 'network.width'"),
         ("[[row]]\nname = 'a'\n[[row]]\nname = 'A!'", "share the folder"),
         ("[[row]]\nname = 'first'\n[[row]]\nname = 'b'\naverage = ['frist']", "did you mean 'first'"),

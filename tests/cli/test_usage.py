@@ -39,6 +39,7 @@ def test_help_has_the_common_flags_and_an_example(name):
         ("train x -o y --epochs 2 --steps 2", "not both"),
         ("train x -o y --device gpu", "--device gpu is not known"),
         ("train x", "--output is required"),
+        ("export x -o y.tflite", "another program's format"),
         ("info multires extra", "one argument too many"),
     ],
 )

@@ -77,6 +77,9 @@ def test_faults_are_exceptions_and_flaws_are_warnings(classifier, clip, samples,
     (tmp_path / "cut.wav").write_bytes(clip.read_bytes()[:100000])
     with pytest.warns(UserWarning, match="cut short"):
         assert classifier.predict(tmp_path / "cut.wav").short
+    with pytest.warns(UserWarning, match="16000 Hz leaves out much") as caught:
+        classifier.predict(samples, 16000)
+    assert caught[0].filename == __file__
 
 
 def test_other_threads_run_during_a_call(classifier, samples):

@@ -24,12 +24,9 @@ Tensors lively_tensors(const Graph& graph) {
   return tensors;
 }
 
-void expect_agreement(const std::string& name, Shape input, Index batch,
-                      const std::vector<std::string>& assignments = {}) {
-  SCOPED_TRACE(fmt::format("{} on {}", name, shape_text(input)));
-  Recipe recipe = load_recipe(name);
-  for (const std::string& assignment : assignments) recipe.set(assignment);
-  const Graph graph = build_network(recipe.network, input, 7);
+/// For a network with seven outputs.
+void expect_agreement(const Graph& graph, Index batch) {
+  const Shape input = graph[0].shape;
   const Tensors tensors = lively_tensors(graph);
   Random random("input", {});
   const Tensor cells =
@@ -40,8 +37,13 @@ void expect_agreement(const std::string& name, Shape input, Index batch,
   Backend plain;
   NamedTensors weights;
   for (const auto& [key, tensor] : tensors) weights[key] = as_torch(tensor);
-  const at::Tensor expected =
-      Interpreter(graph, plain).forward(weights, as_torch(cells).permute({0, 3, 1, 2}), {}).back().flatten(1);
+  const Interpreter::Values values =
+      Interpreter(graph, plain).forward(weights, as_torch(cells).permute({0, 3, 1, 2}), {});
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!values[id].defined()) continue;  // it is fused into a later one
+    ASSERT_EQ((Shape{values[id].size(1), values[id].size(2), values[id].size(3)}), graph[id].shape) << graph[id].name;
+  }
+  const at::Tensor expected = values.back().flatten(1);
   ASSERT_GT((expected[0] - expected[1]).abs().max().item<double>(), 1e-3) << "the input must matter";
 
   ThreadPool threads(2);
@@ -58,6 +60,48 @@ void expect_agreement(const std::string& name, Shape input, Index batch,
     EXPECT_LT((logits.softmax(1) - expected.softmax(1)).abs().max().item<double>(), 1e-4);
     EXPECT_LT(((logits - expected).abs().max() / expected.abs().max()).item<double>(), 1e-4);
   });
+}
+
+void expect_agreement(const std::string& name, Shape input, Index batch,
+                      const std::vector<std::string>& assignments = {}) {
+  SCOPED_TRACE(fmt::format("{} on {}", name, shape_text(input)));
+  Recipe recipe = load_recipe(name);
+  for (const std::string& assignment : assignments) recipe.set(assignment);
+  expect_agreement(build_network(recipe.network, input, 7), batch);
+}
+
+NodeId any_layer(const GraphBuilder& graph, NodeId x, Random& random) {
+  const Shape in = graph.shape(x);
+  const auto up_to = [&](Index most) {
+    return Extent{between(1, std::min(most, in.height), random), between(1, std::min(most, in.width), random)};
+  };
+  const auto axis = static_cast<Axis>(random.below(3));
+  const Index length = between(ceil_div(in.*along(axis), 2), in.*along(axis), random);
+  const Extent size = up_to(3);
+  switch (random.below(9)) {
+    case 0: return graph.conv(x, {between(2, 40, random), up_to(7), up_to(2), random.chance(0.5)});
+    case 1: return graph.conv(x, {in.channels, size, up_to(3), random.chance(0.5), true});
+    case 2: return graph.add(op::Pool{random.chance(0.5), size, up_to(3), {size.height / 2, size.width / 2}}, {x});
+    case 3: return graph.add(op::Pool{random.chance(0.5), size, size}, {x});
+    case 4: return graph.slice(x, axis, between(0, in.*along(axis) - length, random), length);
+    case 5: return graph.concat({x, graph.sigmoid(x)}, axis);
+    case 6: return graph.sum(graph.batch_norm(graph.conv(x, {in.channels, size})), x);
+    case 7: return graph.leaky_relu(graph.batch_norm(x), 0.3);
+    default: return graph.leaky_relu(graph.conv(x, {between(2, 40, random), up_to(5)}), 0.1);
+  }
+}
+
+TEST(Agreement, NetworksOfAnyLayers) {
+  for (Index seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random("layers", {seed});
+    Graph graph;
+    const GraphBuilder builder(graph);
+    NodeId x = builder.add(op::Input{{between(1, 5, random), between(8, 30, random), between(8, 30, random)}}, {});
+    for (int i = 0; i < 5; ++i) x = any_layer(builder, x, random);
+    builder.dense(builder.flatten(x), 7);
+    expect_agreement(graph, between(2, 5, random));
+  }
 }
 
 TEST(Agreement, Multires) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "cli/results.h"
 #include "data/folds.h"
 #include "model/model_file.h"
@@ -71,7 +72,12 @@ Timing train_all(const TrainingRequest& request, const Dataset& dataset, const s
     if (request.every_fold && i % team.size() != team.rank()) continue;
     if (request.every_fold)
       context.console.note(fmt::format("Model {} of {}: {}", i + 1, experiments.size(), experiments[i].job.output));
-    timing = train_model(dataset, experiments[i].job, resources);
+    try {
+      timing = train_model(dataset, experiments[i].job, resources);
+    } catch (const Error& error) {
+      if (!request.study) throw;
+      throw Error("{}: {}", experiments[i].job.output, error.what());
+    }
   }
   team.any(true);
   return timing;

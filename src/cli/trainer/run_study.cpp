@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <ranges>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/results.h"
 #include "cli/trainer/experiments.h"
@@ -14,6 +17,32 @@ namespace {
 
 /// The experiments of each cell, row by row. An average has none.
 using Grid = std::vector<std::vector<Experiment>>;
+
+/// A pool is limited in bytes, and a comparison is fair only if all cells get the same signals.
+void share_pools(Grid& grid) {
+  const auto bytes = [](const Job& job) {
+    const FrontEndOptions& front_end = job.recipe.front_end;
+    return static_cast<double>(front_end.layout(front_end.window_samples()).size()) / front_end.window_s;
+  };
+  double most = 0;
+  for (const Experiment& experiment : std::views::join(grid)) most = std::max(most, bytes(experiment.job));
+  for (Experiment& experiment : std::views::join(grid)) experiment.job.pool_share = bytes(experiment.job) / most;
+}
+
+/// The cells that a cell is the average of.
+Grid parts_of(const Study& study, const Grid& grid, size_t cell) {
+  Grid parts;
+  const size_t columns = study.columns.size();
+  for (const Index row : study.rows[cell / columns].average) parts.push_back(grid[row * columns + cell % columns]);
+  return parts;
+}
+
+/// Better now than after hours of training.
+void check_average(const Grid& parts) {
+  std::vector<Model> members;
+  for (const std::vector<Experiment>& part : parts) members.push_back({part[0].job.recipe.front_end});
+  if (!members.empty()) const Ensemble checked(members);
+}
 
 Grid plan_grid(const TrainingRequest& request, const Study& study, const Dataset& dataset,
                const std::vector<Fold>& folds) {
@@ -28,6 +57,11 @@ Grid plan_grid(const TrainingRequest& request, const Study& study, const Dataset
       grid.push_back(plan_experiments(request, recipes, folds, Path(request.output) / study.folder(row, column)));
     }
   }
+  share_pools(grid);
+  for (size_t cell = 0; cell < grid.size(); ++cell) {
+    concerning("the row " + study.rows[cell / study.columns.size()].name,
+               [&] { check_average(parts_of(study, grid, cell)); });
+  }
   return grid;
 }
 
@@ -39,7 +73,7 @@ void test_trained(const std::vector<Experiment>& experiments, StudyCell& cell, T
   for (const Experiment& experiment : experiments) {
     test_experiment(experiment, trials, context);
     const History history = experiment.history();
-    cell.steps += history.empty() ? 1 : static_cast<Index>(history.back().step);
+    cell.steps += history.empty() ? 0 : static_cast<Index>(history.back().step);
   }
   cell.steps /= std::ssize(experiments);
   cell.parameters = parameters_of(experiments[0]);
@@ -62,6 +96,8 @@ void write_results(const StudyResults& results, const Path& folder) {
   for (size_t column = 0; column < results.columns; ++column) {
     write_file(folder / fmt::format("classes{}.svg", column + 1), study_figure(results, column));
   }
+  // Those of a study with more columns that this one replaces.
+  for (size_t number = results.columns + 1; remove(folder / fmt::format("classes{}.svg", number));) ++number;
   write_file(folder / "report.html", study_html(results));
 }
 
@@ -79,6 +115,8 @@ ExitStatus run_study(const TrainingRequest& request, const Study& study, const D
   StudyResults results{.title = fmt::format("{} on {}", study.title, request.data.data),
                        .method = fmt::format("Means over {} and {}.", counted(std::ssize(folds), "fold"),
                                              counted(std::ssize(request.recipes), "seed")),
+                       .command = fmt::format("soundmark {}", fmt::join(context.command_line.subspan(1), " ")),
+                       .located = !dataset.groups.empty(),
                        .columns = study.columns.size()};
   Index tests = 0;
   for (const Experiment& experiment : grid[0]) tests += std::ssize(experiment.fold->test);
@@ -87,15 +125,17 @@ ExitStatus run_study(const TrainingRequest& request, const Study& study, const D
     const Study::Line& row = study.rows[i / results.columns];
     StudyCell cell{row.name, study.columns[i % results.columns].name};
     Trials trials(dataset);
-    Grid parts;
-    for (const Index part : row.average) parts.push_back(grid[part * results.columns + i % results.columns]);
-    if (parts.empty()) {
-      test_trained(grid[i], cell, trials, context);
+    cell.average = !row.average.empty();
+    if (cell.average) {
+      test_average(parts_of(study, grid, i), cell, trials, context);
     } else {
-      test_average(parts, cell, trials, context);
+      test_trained(grid[i], cell, trials, context);
     }
     scored = std::min(scored, std::ssize(trials.outcomes));
     cell.evaluation = evaluate(trials);
+    if (!cell.average)
+      write_file(grid[i][0].job.output.parent_path() / "scores.json",
+                 json_line(evaluation_json(trials, cell.evaluation)));
     results.cells.push_back(cell);
   }
   results.warnings = context.console.warnings();

@@ -3,11 +3,24 @@
 #include "base/text.h"
 #include "cli/results.h"
 #include "cli/trainer/experiments.h"
+#include "model/model_file.h"
 #include "report/evaluation_output.h"
 #include "report/run_report.h"
 
 namespace soundmark {
 namespace {
+
+/// A folder of models is an ensemble, so those of other runs would join it unnoticed.
+void warn_of_other_models(const Path& folder, const std::vector<Experiment>& experiments, Console& console) {
+  std::vector<std::string> others;
+  for (const Path& file : model_files(folder)) {
+    if (std::ranges::none_of(experiments, [&](const Experiment& own) { return own.job.output == file; }))
+      others.push_back(file);
+  }
+  if (!others.empty())
+    console.warn("models of another run lie in the same folder, and are part of its ensemble:" +
+                 indented_list(others, 5));
+}
 
 ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset,
                           const std::vector<Experiment>& experiments, const Timing& timing, double seconds,
@@ -29,6 +42,7 @@ ExitStatus report_results(const TrainingRequest& request, const Dataset& dataset
   const Evaluation evaluation = tests > 0 ? evaluate(trials) : Evaluation();
   if (tests > 0) report.trials = &trials;
   report.evaluation = &evaluation;
+  if (request.every_fold) warn_of_other_models(request.output, experiments, context.console);
   report.warnings = context.console.warnings();
   const Path report_path =
       request.every_fold ? Path(request.output) / "report.html" : Path(request.output + ".report.html");
