@@ -10,10 +10,8 @@ shift
 for target in "$@"; do
   mkdir -p "$root/build-address/fuzzing/$target/corpus"
   cd "$root/build-address/fuzzing/$target"
-  case $target in
-    model) cp "$root"/tests/stored/*.model corpus ;;
-    recipe) cp "$root"/{recipes,studies,tests/fuzz/seeds/recipe}/* corpus ;;
-    *) cp "$root/tests/fuzz/seeds/$target"/* corpus ;;
-  esac
-  "$root/build-address/tests/fuzz/fuzz_$target" corpus -max_total_time="$seconds" -timeout=20 -verbosity=0 -print_final_stats=1
+  more=()
+  [[ $target != recipe ]] || more=("$root/recipes" "$root/studies")
+  "$root/build-address/tests/fuzz/fuzz_$target" corpus "$root/tests/fuzz/seeds/$target" "${more[@]}" \
+    -max_total_time="$seconds" -timeout=20 -verbosity=0 -print_funcs=0 -print_final_stats=1
 done

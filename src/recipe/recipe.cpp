@@ -1,16 +1,14 @@
 #include "recipe/recipe.h"
 
-#include <toml++/toml.h>
-
 #include <map>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "data/unicode.h"
 #include "model/graph_edits.h"
 #include "model/model.h"
+#include "recipe/toml.h"
 
 namespace soundmark {
 
@@ -21,25 +19,8 @@ namespace {
 
 constexpr Index recipe_format = 1;
 constexpr Index most_recipe_bytes = 1 << 16;
-constexpr Index most_dots = 250;
 
 }  // namespace
-
-Json parse_toml(std::string_view text) {
-  // The parser limits how deep brackets go, but not the parts of a key, and would run out of stack.
-  for (const std::string_view line : split(text, '\n')) {
-    if (std::ranges::count(line, '.') > most_dots)
-      throw InputError("a line has over {} dots; keys may not be nested so deep", most_dots);
-  }
-  try {
-    const toml::table table = toml::parse(text);
-    std::ostringstream json;
-    json << toml::json_formatter(table);
-    return Json::parse(json.str());
-  } catch (const toml::parse_error& error) {
-    throw InputError("line {} is not TOML: {}", error.source().begin.line, error.description());
-  }
-}
 
 Recipe read_recipe(std::string_view text) { return recipe_from(parse_toml(text)); }
 

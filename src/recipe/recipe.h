@@ -45,7 +45,6 @@ std::string built_in_or_file(const std::string& name_or_path, const std::map<std
                              std::string_view kind);
 
 /// These throw InputError with the cause alone.
-Json parse_toml(std::string_view text);
 Recipe recipe_from(Json document);
 Recipe read_recipe(std::string_view text);
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "recipe/toml.h"
 
 namespace soundmark {
 

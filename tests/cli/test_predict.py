@@ -42,6 +42,11 @@ def test_threads_and_neighbours_change_nothing(model, scenes, clip):
     assert run_json("predict", model, clip, "--threads=3") in run_lines("predict", model, scenes)
 
 
+def test_a_quiet_clip_scores_the_same_beside_a_loud_one(model, samples, tmp_path):
+    quiet, loud = (write_audio(tmp_path / f"{gain}.wav", gain * samples) for gain in (1e-3, 30))
+    assert np.array_equal(probabilities(model, loud, quiet, loud, "--threads=1")[1], probabilities(model, quiet)[0])
+
+
 @pytest.mark.parametrize(
     ("name", "subtype", "kind"),
     [
@@ -59,8 +64,9 @@ def test_lossless_forms_score_the_same(model, clip, samples, tmp_path, name, sub
 
 
 def test_other_rates_are_resampled(model, clip, samples, tmp_path):
-    high = write_audio(tmp_path / "high.wav", soxr.resample(samples, 44100, 96000), 96000)
-    assert np.abs(probabilities(model, high) - probabilities(model, clip)).max() < 0.05
+    for rate in (96000, 384000):
+        high = write_audio(tmp_path / "high.wav", soxr.resample(samples, 44100, rate), rate)
+        assert np.abs(probabilities(model, high) - probabilities(model, clip)).max() < 0.05
     low = write_audio(tmp_path / "low.wav", soxr.resample(samples, 44100, 8000), 8000)
     assert "low.wav (8000 Hz)" in run("predict", model, low).stderr
 

@@ -62,6 +62,9 @@ def test_a_recipe_file_changes_its_base(tmp_path):
     assert run_json("info", path, "--classes=15")["parameters"] == 1281007
     path.write_text("[training]\nepocs = 3\n")
     assert "mine.toml: there is no setting 'training.epocs'; did you mean 'training.epochs'" in error("info", path)
+    for text in ("[=training]", "équipe = 1", "base = “multires”"):
+        path.write_text(text)
+        assert "mine.toml: line 1" in error("info", path)
     path.write_text("")
     assert "mine.toml: it is empty" in error("info", path)
     path.write_text("[training]\nepochs = three\n")

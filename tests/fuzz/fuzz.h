@@ -16,6 +16,7 @@ void take(std::string_view bytes);
 /// A file in the folder `inputs` of the working directory.
 inline Path as_file(const std::string& name, std::string_view bytes) {
   std::filesystem::create_directory("inputs");
+  std::filesystem::remove("inputs/" + name);  // writing over it would wait for the disk
   std::ofstream("inputs/" + name, std::ios::binary) << bytes;
   return "inputs/" + name;
 }

@@ -15,7 +15,7 @@ void take(std::string_view bytes) {
   require(!select_listed(dataset, path).empty());
   Trials trials(dataset);
   add_table_run(trials, path, nullptr);
-  if (dataset.clips.size() < 4) require(evaluate(trials).overall.accuracy <= 1);
+  if (bytes.size() % 16 == 0) require(evaluate(trials).overall.accuracy <= 1);
 }
 
 }  // namespace soundmark
