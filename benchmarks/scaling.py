@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 PROGRAM = Path(__file__).resolve().parents[1] / "build/bin/soundmark"
-SMALL_RECIPE = "--steps 20 --cache cache --set front_end.sample_rate=16000 --set front_end.window_s=1"
+SMALL_RECIPE = "--steps 20 --batch-size 8 --cache cache"
 
 # The work, its size at a scale of 1, and its command. Later ones use what earlier ones wrote.
 WORKS = [
@@ -20,8 +20,8 @@ WORKS = [
         "synth data --classes 10 --locations {scale}0 --clips 20 --duration 1 --sample-rate 16000",
     ),
     ("`inspect`", "2,000 clips", "inspect data"),
-    ("`train`", "2,000 clips", f"train data -o model --recipe dcase2018-cnn {SMALL_RECIPE}"),
-    ("`crossval`", "2,000 clips", f"crossval data -o folds --folds 2 --recipe dcase2018-cnn {SMALL_RECIPE}"),
+    ("`train`", "2,000 clips", f"train data -o model --recipe cp-mobile {SMALL_RECIPE}"),
+    ("`crossval`", "2,000 clips", f"crossval data -o folds --folds 2 --recipe cp-mobile {SMALL_RECIPE}"),
     ("`study`", "2,000 clips", f"study study.toml data -o study --folds 2 {SMALL_RECIPE}"),
     ("`predict`", "2,000 clips", "predict model data"),
     ("`evaluate`", "2,000 clips", "evaluate model data"),
@@ -53,7 +53,7 @@ def prepare(scale: int) -> None:
         for i in range(230000 * scale):
             truth.write(f"audio/clip-{i}.wav,scene{i // 450 % 10},place{i // 450},device{i % 9}\n")
             answers.write(f"audio/clip-{i}.wav,scene{i // 300 % 10}\n")
-    Path("study.toml").write_text("base = 'dcase2018-cnn'\n[[row]]\nname = 'only'\n")
+    Path("study.toml").write_text("base = 'cp-mobile'\n[[row]]\nname = 'only'\n")
     measure(f"synth long --classes 1 --locations 1 --clips 1 --duration {360 * scale} --sample-rate 16000")
 
 

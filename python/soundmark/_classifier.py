@@ -190,8 +190,8 @@ class Classifier:
     def scan(self, audio: Path | Iterable[Path], **options: float | datetime | Path | None) -> list[Segment]:
         """The timeline of files and folders.
 
-        The options are those of `soundmark scan`: channel, overlap, switch_cost, split, silence, threshold, sites, start,
-        utc_offset, level_channel, calibrator, calibrator_db and full_scale_db.
+        The options are those of `soundmark scan`: channel, overlap, switch_cost, split, silence, threshold, sites,
+        start, utc_offset, level_channel, calibrator, calibrator_db and full_scale_db.
         """
         paths = [cast(Path, audio)] if _is_path(audio) else list(cast(Iterable[Path], audio))
         options = {key: value for key, value in options.items() if value is not None}

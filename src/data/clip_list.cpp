@@ -81,7 +81,7 @@ void find_columns(ClipList& list, const ColumnNames& names) {
 
 /// A header's key without a unit in brackets, if that is the second or a form such as h:mm:ss.
 std::string time_key(std::string_view text) {
-  const std::string key = header_key(text);
+  std::string key = header_key(text);
   const size_t bracket = key.find_first_of("([");
   if (bracket == std::string::npos) return key;
   const std::string unit = key.substr(bracket + 1, key.size() - bracket - 2);

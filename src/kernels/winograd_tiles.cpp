@@ -190,7 +190,7 @@ void winograd_synthesise(const Tiling& tiling, Role role, const Tile& tile, cons
   const Lines points{tile.points, spectra.point_stride, tiling.rows.size * spectra.point_stride};
   functions(tiling.rows.size, tile.rows.extent).from_points(points, {halfway, pitch, lanes}, tiling.columns.size);
   const AxisFunctions& across = functions(tiling.columns.size, tile.columns.extent);
-  const bool plain = !finish.bias && finish.slope == 1 && finish.pool_height * finish.pool_width == 1;
+  const bool plain = finish.bias == nullptr && finish.slope == 1 && finish.pool_height * finish.pool_width == 1;
   if (plain && has_whole_rows(tile)) {
     (role == Role::output ? across.from_points : across.add_from_points)(
         {halfway + tile.rows.begin * pitch, lanes, pitch}, rows_in_image(tile), tile.rows.end - tile.rows.begin);

@@ -17,7 +17,7 @@ History Experiment::history() const {
 std::vector<Fold> choose_folds(const TrainingRequest& request, Dataset& dataset, Context& context) {
   std::vector<Fold> folds = {{.train = dataset.all()}};
   if (request.every_fold) folds = request.data.folds(dataset, context);
-  if (request.fold) folds = {request.data.fold(*request.fold, dataset, context)};
+  if (request.fold) folds = {request.data.fold(request.fold, dataset, context)};
   const Selection listed = request.train_list.empty() ? Selection() : select_listed(dataset, request.train_list);
   Selection used;
   for (Fold& fold : folds) {

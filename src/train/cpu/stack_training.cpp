@@ -15,7 +15,7 @@ using kernels::Image;
 
 /// A norm with the tensors that it reads.
 struct Norm : NormTraining {
-  Norm(const NormBlock& norm_block, const at::Tensor& in, const NormWeights& norm_weights, const at::Tensor& added)
+  Norm(const NormBlock& norm_block, const at::Tensor& in, NormWeights norm_weights, const at::Tensor& added)
       : NormTraining({.x = image_of(in),
                       .addend = image_of(added),
                       .slope = static_cast<float>(norm_block.slope),
@@ -23,7 +23,7 @@ struct Norm : NormTraining {
                       .pool_width = norm_block.pool.width}),
         block(norm_block),
         x(in),
-        weights(norm_weights),
+        weights(std::move(norm_weights)),
         addend(added) {}
 
   Shape out_shape() const { return pooled(shape_of(x), block.pool); }
