@@ -17,7 +17,7 @@ WORKS = [
     (
         "`synth`",
         "2,000 clips",
-        "synth data --classes 10 --locations {scale}0 --clips 20 --duration 1 --sample-rate 16000",
+        "synth data --classes 10 --locations {scale}0 --clips 20 --duration 1 --sample-rate 32000",
     ),
     ("`inspect`", "2,000 clips", "inspect data"),
     ("`train`", "2,000 clips", f"train data -o model --recipe cp-mobile {SMALL_RECIPE}"),
@@ -54,7 +54,7 @@ def prepare(scale: int) -> None:
             truth.write(f"audio/clip-{i}.wav,scene{i // 450 % 10},place{i // 450},device{i % 9}\n")
             answers.write(f"audio/clip-{i}.wav,scene{i // 300 % 10}\n")
     Path("study.toml").write_text("base = 'cp-mobile'\n[[row]]\nname = 'only'\n")
-    measure(f"synth long --classes 1 --locations 1 --clips 1 --duration {360 * scale} --sample-rate 16000")
+    measure(f"synth long --classes 1 --locations 1 --clips 1 --duration {360 * scale} --sample-rate 32000")
 
 
 def measure_all(scale: int) -> list[str]:

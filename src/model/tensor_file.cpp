@@ -35,12 +35,14 @@ std::string checksum(const std::string& document, const StoredTensors& tensors) 
   return hash.hex();
 }
 
-/// Parses into a sorted map first, since an ordered one takes quadratic time on very many keys.
+/// It gives a sorted map, since an ordered one takes quadratic time on very many keys. So does a parser with a callback
+/// if it keeps what it reads, and the depth is therefore checked in a pass that keeps nothing.
 nlohmann::json parse(const std::string& text) {
-  return nlohmann::json::parse(text, [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
+  std::ignore = nlohmann::json::parse(text, [](int depth, nlohmann::json::parse_event_t, nlohmann::json&) {
     if (depth > most_depth) throw InputError("its header is nested more than {} deep", most_depth);
-    return true;
+    return false;
   });
+  return nlohmann::json::parse(text);
 }
 
 std::string read_header(const Source& file, FileKind kind) {
@@ -136,9 +138,10 @@ void save_tensor_file(const Path& path, FileKind kind, const Json& document, con
   size_t offset = 0;
   for (const auto& [name, tensor] : ordered) {
     const size_t end = offset + tensor.bytes.size();
-    table[name] = {{"dtype", type_names.at(static_cast<size_t>(tensor.type))},
-                   {"shape", tensor.shape},
-                   {"data_offsets", {offset, end}}};
+    // Appended, since `table[name]` would first search through all the others.
+    table.get_ref<Json::object_t&>().emplace_back(name, Json{{"dtype", type_names.at(static_cast<size_t>(tensor.type))},
+                                                             {"shape", tensor.shape},
+                                                             {"data_offsets", {offset, end}}});
     offset = end;
   }
   std::string header = table.dump();

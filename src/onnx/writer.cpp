@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/overloaded.h"
 
 namespace soundmark::onnx {
@@ -66,6 +67,14 @@ std::string attribute_bytes(const Attribute& attribute) {
              attribute.value);
 }
 
+std::string node_bytes(std::string_view op, const std::vector<Value>& inputs,
+                       const std::vector<Attribute>& attributes) {
+  std::string bytes = field(node_op, op);
+  for (const Value& input : inputs) bytes += field(node_input, input);
+  for (const Attribute& attribute : attributes) bytes += field(node_attribute, attribute_bytes(attribute));
+  return bytes;
+}
+
 /// ValueInfo{name, Type{Tensor{element, Shape{Dimension{value or name}...}}}}
 std::string value_info(std::string_view name, const Integers& shape) {
   std::string dimensions = field(1, field(2, "batch"));
@@ -81,15 +90,19 @@ Value Writer::input(const std::string& name, const Integers& shape) {
 }
 
 void Writer::output(const std::string& name, const Value& value, const Integers& shape) {
-  add_node("Identity", {value}, name, {});
+  graph_ += field(graph_node, field(node_output, name) + node_bytes("Identity", {value}, {}));
   graph_ += field(graph_output, value_info(name, shape));
 }
 
+Value Writer::add_once(std::string_view stem, int graph_field, int name_field, const std::string& definition) {
+  const auto [known, fresh] = values_.try_emplace(hash_text(definition), fmt::format("{}{}", stem, values_.size()));
+  if (fresh) graph_ += field(graph_field, field(name_field, known->second) + definition);
+  return known->second;
+}
+
 Value Writer::constant(const Integers& shape, Index type, std::string_view bytes) {
-  Value name = fmt::format("constant{}", ++values_);
-  graph_ += field(graph_initializer, repeated(tensor_dims, shape) + field(tensor_type, type) +
-                                         field(tensor_name, name) + field(tensor_raw, bytes));
-  return name;
+  return add_once("constant", graph_initializer, tensor_name,
+                  repeated(tensor_dims, shape) + field(tensor_type, type) + field(tensor_raw, bytes));
 }
 
 Value Writer::floats(const Integers& shape, std::span<const float> values) {
@@ -102,18 +115,8 @@ Value Writer::integers(const Integers& shape, const Integers& values) {
 
 Value Writer::number(double value) { return floats({}, std::array{static_cast<float>(value)}); }
 
-void Writer::add_node(std::string_view op, const std::vector<Value>& inputs, const Value& output,
-                      const std::vector<Attribute>& attributes) {
-  std::string bytes = field(node_output, output) + field(node_op, op);
-  for (const Value& input : inputs) bytes += field(node_input, input);
-  for (const Attribute& attribute : attributes) bytes += field(node_attribute, attribute_bytes(attribute));
-  graph_ += field(graph_node, bytes);
-}
-
 Value Writer::node(std::string_view op, const std::vector<Value>& inputs, const std::vector<Attribute>& attributes) {
-  Value name = fmt::format("{}{}", op, ++values_);
-  add_node(op, inputs, name, attributes);
-  return name;
+  return add_once(op, graph_node, node_output, node_bytes(op, inputs, attributes));
 }
 
 Value Writer::slice(const Value& value, Index axis, Index start, Index length) {

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <variant>
@@ -21,7 +22,7 @@ struct Attribute {
   std::variant<Index, double, Integers, std::string_view> value;
 };
 
-/// Builds one model of opset 17.
+/// Builds one model of opset 17. Equal constants and nodes are written once, so members with one front end share it.
 class Writer {
  public:
   /// Floats of batch x `shape`.
@@ -45,12 +46,11 @@ class Writer {
 
  private:
   Value constant(const Integers& shape, Index type, std::string_view bytes);
-  void add_node(std::string_view op, const std::vector<Value>& inputs, const Value& output,
-                const std::vector<Attribute>& attributes);
+  Value add_once(std::string_view stem, int graph_field, int name_field, const std::string& definition);
 
   std::string graph_;
   std::string metadata_;
-  Index values_ = 0;
+  std::map<std::string, Value> values_;  ///< By the hash of their definitions.
 };
 
 }  // namespace soundmark::onnx

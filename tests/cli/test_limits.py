@@ -83,4 +83,7 @@ def test_model_headers(model, clip, tmp_path):
     assert "not a Soundmark model" in refusal("predict", path, clip)
     path.write_bytes(struct.pack("<Q", 8_000_000) + b'{"a":' + b"[" * 8_000_000)
     assert "nested more than" in refusal("predict", path, clip)
+    wide = b'{"a":[' + b"{}," * 1_000_000 + b"{}]}"
+    path.write_bytes(struct.pack("<Q", len(wide)) + wide)
+    assert "not a Soundmark model" in refusal("predict", path, clip)
     assert "its tensors take" in refusal("predict", sparse(path, model.read_bytes(), 1 << 33), clip)

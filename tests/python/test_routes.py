@@ -107,6 +107,16 @@ def test_an_ensemble_of_unlike_models_exports(calibrated, data, tmp_path):
     assert "--overwrite" in error("export", other, "-o", other)
 
 
+def test_members_with_one_front_end_share_it_in_onnx(data, tmp_path):
+    members = [trained("cp-mobile", data, tmp_path / f"{seed}.model", f"--seed={seed}") for seed in (1, 2)]
+    run("export", *members, "-o", tmp_path / "both.model")
+    classifier = soundmark.load(tmp_path / "both.model")
+    windows = windows_of(data, classifier)
+    actual = exported(tmp_path / "both.model", tmp_path / "both.onnx").run(None, {"waveform": windows})[0]
+    assert np.abs(actual - values(classifier.predict_batch(windows, 32000))).max() < 1e-4
+    assert [node.op_type for node in onnx.load(tmp_path / "both.onnx").graph.node].count("STFT") == 1
+
+
 @pytest.mark.parametrize(("kind", "stored", "tolerance"), [("fp16", "float16", 2e-3), ("int8", "int8", 5e-2)])
 def test_smaller_weights_answer_nearly_alike(calibrated, scenes, tmp_path, kind, stored, tolerance):
     small = tmp_path / "small.model"
