@@ -29,7 +29,7 @@ Graph read_graph(const Json& nodes) {
   for (const Json& node : nodes) {
     Op op = op_named(node.at("op").get<std::string>());
     op_fields(op).read(node.at("settings"), Fields::Missing::refuse);
-    graph.add(node.at("name"), op, node.at("inputs").get<std::vector<NodeId>>());
+    graph.add(node.at("name"), op, stored_integers(node.at("inputs")));
   }
   return graph;
 }

@@ -62,7 +62,7 @@ std::string read_header(const Source& file, FileKind kind) {
 
 void check_kind(const nlohmann::json& document, FileKind kind) {
   const std::string name = document.at("kind");
-  const Index format = document.at("format");
+  const Index format = stored_integer(document.at("format"));
   if (name != kind.name) throw InputError("it is a {}, not a {}", name, kind.name);
   if (format > kind.format) {
     throw InputError("it has format {}, from a newer Soundmark; this one reads up to {}", format, kind.format);
@@ -77,10 +77,11 @@ StoredTensors read_tensors(const Source& file, Index start, const nlohmann::json
   Index total = 0;
   for (const auto& [name, entry] : table.items()) {
     if (name == "__metadata__") continue;
-    const auto [begin, end] = entry.at("data_offsets").get<std::pair<Index, Index>>();
+    const Index begin = stored_integer(entry.at("data_offsets").at(0));
+    const Index end = stored_integer(entry.at("data_offsets").at(1));
     const auto* const known = std::ranges::find(type_names, entry.at("dtype").get<std::string>());
     const auto type = known == type_names.end() ? WeightType{} : static_cast<WeightType>(known - type_names.begin());
-    tensors[name] = {type, entry.at("shape").get<std::vector<Index>>()};
+    tensors[name] = {type, stored_integers(entry.at("shape"))};
     auto bytes = static_cast<double>(bytes_per_value(type));
     for (const Index extent : tensors[name].shape) bytes *= static_cast<double>(std::max<Index>(extent, 0));
     if (known == type_names.end() || begin < 0 || begin % bytes_per_value(type) != 0 || end <= begin ||
@@ -125,6 +126,17 @@ void load(const Source& file, FileKind kind, const ContentReader& read) {
 }
 
 }  // namespace
+
+Index stored_integer(const Json& value) {
+  if (!value.is_number_integer()) throw InputError("its header is damaged (a whole number is missing)");
+  return value;
+}
+
+std::vector<Index> stored_integers(const Json& list) {
+  std::vector<Index> values;
+  std::ranges::transform(list.get_ref<const Json::array_t&>(), std::back_inserter(values), stored_integer);
+  return values;
+}
 
 void save_tensor_file(const Path& path, FileKind kind, const Json& document, const Tensors& tensors, WeightType type) {
   Json stamped = {{"kind", kind.name}, {"format", kind.format}};

@@ -30,4 +30,8 @@ void load_tensor_file(const Path& path, FileKind kind, const ContentReader& read
 /// The same for a file's bytes, which need not outlast the call.
 void load_tensor_bytes(std::string_view bytes, FileKind kind, const ContentReader& read);
 
+/// For a `ContentReader`. JSON's own conversion would take any number, and is undefined for a large one.
+Index stored_integer(const Json& value);
+std::vector<Index> stored_integers(const Json& list);
+
 }  // namespace soundmark

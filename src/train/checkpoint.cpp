@@ -44,10 +44,10 @@ Checkpoint load_checkpoint(const Path& path) {
     const Json& sums = document.at("epoch_sums");
     const Json& plateau = document.at("plateau");
     checkpoint = {document.at("fingerprint"),
-                  document.at("step"),
-                  {sums.at("loss"), sums.at("accuracy"), sums.at("steps")},
-                  {plateau.at("best_loss"), plateau.at("stalled_epochs"), plateau.at("factor")}};
-    if (document.at("format") >= 2) checkpoint.network = document.at("network");
+                  stored_integer(document.at("step")),
+                  {sums.at("loss"), sums.at("accuracy"), stored_integer(sums.at("steps"))},
+                  {plateau.at("best_loss"), stored_integer(plateau.at("stalled_epochs")), plateau.at("factor")}};
+    if (document.at("format") >= 2) checkpoint.network = stored_integer(document.at("network"));
     if (const auto history = tensors.extract(history_name))
       checkpoint.history = parse_history(bytes_of(history.mapped().values));
     // Clones let the file's memory go once the learner has its state.
