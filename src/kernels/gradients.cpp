@@ -15,9 +15,9 @@ namespace soundmark::kernels::HWY_NAMESPACE {
 namespace {
 
 /// Adds one row of the output's gradient, against the input rows under it, to the sums of all nine taps.
-HWY_INLINE void add_depthwise_row(const Image& in, Index top, Slide columns, const Image& row, Vector (&sums)[3][3]) {
+HWY_INLINE void add_depthwise_row(const Image& in, Index top, Slide columns, const Image& row, const float* errand,
+                                  Vector (&sums)[3][3]) {
   const Index width = row.channels;
-  const float* errand = take_errand(row.width * lanes);
   for (Index x = 0; x < row.width; ++x) {
     if (errand) hwy::Prefetch(errand + x * lanes);
     const Vector gradient = load(looking_ahead(row.at(0, 0, x)), width);
@@ -84,11 +84,12 @@ HWY_FLATTEN void unpool(const Image& pooled, const float* winners, Index pool_he
 HWY_FLATTEN void depthwise_weight_gradient(const Image& in, Slide rows, Slide columns, const Image& gradient,
                                            float* sums) {
   for_each_row(gradient, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
+    const float* errand = take_errand(gradient.width * lanes);  // first, since a call would spill the sums
     Vector taps[3][3];
 #pragma GCC unroll 9
     for (Index tap = 0; tap < 9; ++tap) taps[tap / 3][tap % 3] = load(sums + tap * in.channels + c, width);
     add_depthwise_row(in.samples(n, 1).channel_range(c, width), y * rows.stride - rows.pad, columns,
-                      gradient.samples(n, 1).rows(y, 1).channel_range(c, width), taps);
+                      gradient.samples(n, 1).rows(y, 1).channel_range(c, width), errand, taps);
 #pragma GCC unroll 9
     for (Index tap = 0; tap < 9; ++tap) store(taps[tap / 3][tap % 3], sums + tap * in.channels + c, width);
   });

@@ -64,7 +64,8 @@ HWY_INLINE void load_column(const float* const (&rows)[3], Index x, const Image&
 /// The weights and the window stay in registers. A row outside the image is another row with weights of zero.
 template <Index Stride, bool Whole>
 void depthwise_3x3_row(const Depthwise& given, Index n, Index y, Index c) {
-  const Depthwise d = given;  // a copy, which the stores below cannot alias
+  const float* errand = take_errand(given.out.width * lanes);  // first, since a call would spill the weights
+  const Depthwise d = given;                                   // a copy, which the stores below cannot alias
   const Index width = Whole ? lanes : d.in.channels - c;
   const Taps taps(d.rows, y, d.in.height);
   const float* rows[3];
@@ -82,20 +83,19 @@ void depthwise_3x3_row(const Depthwise& given, Index n, Index y, Index c) {
   load_column(rows, -d.columns.pad, d.in, width, window[Stride]);
   if constexpr (Stride == 1) load_column(rows, 1 - d.columns.pad, d.in, width, window[2]);
   float* out = d.out.at(n, y, 0) + c;
-  const float* errand = take_errand(d.out.width * lanes);
   for (Index x = 0; x < d.out.width; ++x, out += d.out.column_stride) {
     if (errand) hwy::Prefetch(errand + x * lanes);
-    Vector sum = bias;
+    Vector sums[3] = {bias, zero(), zero()};  // one chain of nine would wait for itself
 #pragma GCC unroll 3
     for (Index j = 0; j < 3; ++j) {
       if (j + Stride >= 3) load_column(rows, x * Stride + j - d.columns.pad, d.in, width, window[j]);
 #pragma GCC unroll 3
       for (Index i = 0; i < 3; ++i) {
         if (j + Stride < 3) window[j][i] = window[j + Stride][i];
-        sum = hn::MulAdd(weights[j][i], window[j][i], sum);
+        sums[i] = hn::MulAdd(weights[j][i], window[j][i], sums[i]);
       }
     }
-    store(leaky(sum, all(d.slope)), looking_ahead(out), width);
+    store(leaky(sums[0] + sums[1] + sums[2], all(d.slope)), looking_ahead(out), width);
   }
 }
 

@@ -124,6 +124,13 @@ class Stack {
     layer.norm.settle();
   }
 
+  /// Where it fits, it replaces the last layer's sums, which are then in the cache and no longer needed.
+  at::Tensor room_for_input_gradient() const {
+    if (layers_.size() == 1 && !to_input_) return {};
+    const Shape shape = layers_.size() == 1 ? shape_of(x_) : layers_.end()[-2].norm.out_shape();
+    return shape == shape_of(layers_.back().norm.x) ? layers_.back().norm.x : new_image(x_.size(0), shape);
+  }
+
   /// Replaces `gradient` by that of the last layer's input, and measures that for the layer before.
   std::vector<at::Tensor> backward_last(at::Tensor& gradient, bool backwards) {
     Layer& layer = layers_.back();
@@ -132,13 +139,15 @@ class Stack {
     const at::Tensor to_addend = to.back();
     // Autograd would add the input's two gradients in a pass of its own.
     if (layer.adds_input && !shortcut_.defined()) shortcut_ = std::exchange(to.back(), {});
-    const at::Tensor to_input = before ? new_image(x_.size(0), before->out_shape()) : new_image_if(to_input_, x_);
+    const at::Tensor to_input = room_for_input_gradient();
 
     layer.conv->start_backward(floats(layer.kernel), shards_.size(), to_input.defined());
     shards_.run_in_parts(layer.conv->part_size(), backwards, [&](const Shard& part, const Shard& next) {
       kernels::fetch_meanwhile(
           {image_of(to_input, next), image_of(source(), next), image_of(layer.norm.x, next), image_of(gradient, next)});
-      const Image sums = image_of(layer.norm.x, part);
+      thread_local Buffer memory;
+      const Shape shape = shape_of(layer.norm.x);
+      const Image sums = packed_image(memory.grow(part.count * shape.size()), part.count, shape);
       const Image passed = image_of(to_input, part);
       layer.norm.apply_gradient(part, image_of(gradient, part), sums, image_of(to_addend, part));
       layer.conv->backward(part.number, input(part), {sums}, passed);
