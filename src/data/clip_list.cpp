@@ -88,11 +88,22 @@ std::string time_key(std::string_view text) {
   return unit == "s" || unit.starts_with("sec") || unit.ends_with(":ss") ? key.substr(0, bracket) : key;
 }
 
-/// These names often mean the clock's time or something else, so they count only where the first row has a time there.
+/// Whether at least half of its filled cells do. The others are then refused with their lines.
+bool holds_times(const ClipList& list, Index column) {
+  Index filled = 0;
+  Index times = 0;
+  for (const TableRow& row : list.rows) {
+    filled += row.cell(column).empty() ? 0 : 1;
+    times += parse_seconds(row.cell(column)) ? 1 : 0;
+  }
+  return times > 0 && 2 * times >= filled;
+}
+
+/// These names often mean the clock's time or something else, so they count only over times.
 void find_stretch_columns(ClipList& list, const ColumnNames& names) {
   const auto timed = [&](std::initializer_list<std::string_view> keys) -> Index {
     for (Index i = 0; i < std::ssize(list.header); ++i) {
-      if (std::ranges::count(keys, time_key(list.header[i])) > 0 && parse_seconds(list.rows[0].cell(i))) return i;
+      if (std::ranges::count(keys, time_key(list.header[i])) > 0 && holds_times(list, i)) return i;
     }
     return -1;
   };

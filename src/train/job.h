@@ -17,8 +17,8 @@ struct Job {
   Index channel = 0;
   double checkpoint_every_s = 30;
   bool overwrite = false;
-  double pool_share =
-      1;  ///< Of `augment.pool_gb`. A study's rows with smaller features take less, and so as many signals.
+  /// Of `augment.pool_gb`. A study's rows with smaller features take less, and so as many signals.
+  double pool_share = 1;
 };
 
 /// The files that lie beside a model.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from program import QUICK, error, read_rows, run, run_json, write_audio, write_rows
+from program import QUICK, error, read_rows, run, run_json, run_lines, write_audio, write_rows
 from recordings import scene
 
 STRETCHES = [(0, 6.5, "park"), (6.5, 12, "street"), (12, 13, "park")]
@@ -121,6 +121,14 @@ def test_lists_name_single_stretches(model, days, tmp_path):
 def test_likely_slips_are_said(days, name, text, cause):
     (days / name).write_text(text)
     assert cause in run("inspect", days / name, "--no-audio").stderr
+
+
+def test_the_first_row_does_not_decide_what_the_columns_mean(model, days):
+    table = "File,From,To,Label\nday0.wav,{},,park\nday1.wav,2,6,street\nday2.wav,1,3,park"
+    (days / "list.csv").write_text(table.format(""))
+    assert [row["duration_s"] for row in run_lines("predict", model, "--list", days / "list.csv")][1:] == [4, 2]
+    (days / "list.csv").write_text(table.format("n/a"))
+    assert "line 2: 'n/a' is not a time" in error("inspect", days / "list.csv", "--no-audio")
 
 
 def test_a_table_beside_tracks_is_not_passed_over_in_silence(days):

@@ -51,6 +51,10 @@ at::Tensor new_image(Index count, Shape shape) {
                    {shape.size(), 1, shape.width * shape.channels, shape.channels});
 }
 
+kernels::Image image_in(Buffer& memory, Index count, Shape shape) {
+  return packed_image(memory.grow(count * shape.size() + slack), count, shape);
+}
+
 at::Tensor new_image_if(bool wanted, const at::Tensor& like) {
   return wanted ? new_image(like.size(0), shape_of(like)) : at::Tensor();
 }

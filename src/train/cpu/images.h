@@ -20,6 +20,7 @@ inline Shape shape_of(const at::Tensor& x) { return {x.size(1), x.size(2), x.siz
 
 /// Packed, not cleared, and readable for one vector past its end.
 at::Tensor new_image(Index count, Shape shape);
+kernels::Image image_in(Buffer& memory, Index count, Shape shape);
 at::Tensor new_image_if(bool wanted, const at::Tensor& like);
 
 /// The values of `x` without its history, copied only if its channels are not adjacent.

@@ -23,7 +23,6 @@ class NormTraining {
 
   void measure_gradient(const Shard& part, const kernels::Image& gradient);
   void settle_gradient(float* weight_gradient, float* bias_gradient);
-  /// `x_gradient` may lie in the place of x.
   void apply_gradient(const Shard& part, const kernels::Image& gradient, const kernels::Image& x_gradient,
                       const kernels::Image& addend_gradient) const;
 

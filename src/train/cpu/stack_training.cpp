@@ -43,7 +43,7 @@ struct Norm : NormTraining {
   /// Valid until the calling thread asks any norm again.
   Image passing_output(const Shard& part) const {
     thread_local Buffer memory;
-    const Image out = packed_image(memory.grow(part.count * out_shape().size()), part.count, out_shape());
+    const Image out = image_in(memory, part.count, out_shape());
     apply(part, out);
     return out;
   }
@@ -146,8 +146,7 @@ class Stack {
       kernels::fetch_meanwhile(
           {image_of(to_input, next), image_of(source(), next), image_of(layer.norm.x, next), image_of(gradient, next)});
       thread_local Buffer memory;
-      const Shape shape = shape_of(layer.norm.x);
-      const Image sums = packed_image(memory.grow(part.count * shape.size()), part.count, shape);
+      const Image sums = image_in(memory, part.count, shape_of(layer.norm.x));
       const Image passed = image_of(to_input, part);
       layer.norm.apply_gradient(part, image_of(gradient, part), sums, image_of(to_addend, part));
       layer.conv->backward(part.number, input(part), {sums}, passed);
