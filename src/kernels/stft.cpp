@@ -20,12 +20,12 @@ HWY_BEFORE_NAMESPACE();
 namespace soundmark::kernels::HWY_NAMESPACE {
 namespace {
 
-/// The scratch memory for one group of frames. `signal` and `spectrum` each hold n_fft + 2 vectors.
+/// The scratch memory for one group of frames. `signal` and `spectrum` each hold n_fft + 32 vectors.
 struct Group {
   Group(const StftPlan& plan, float* memory)
       : signal(memory),
-        spectrum(signal + (plan.n_fft() + 2) * lanes),
-        fft_scratch(spectrum + (plan.n_fft() + 2) * lanes) {}
+        spectrum(signal + (plan.n_fft() + 32) * lanes),
+        fft_scratch(spectrum + (plan.n_fft() + 32) * lanes) {}
 
   float* signal;
   float* spectrum;
@@ -43,7 +43,6 @@ void transform_frames(const StftPlan& plan, const float* samples, Index count, c
       block[lane] = window * load(samples + std::min(lane, count - 1) * plan.hop + i, n_fft - i);
     }
     transpose_block(block);
-    // A last, partial block runs on into the spectrum, which is written afterwards.
 #pragma GCC unroll 16
     for (Index j = 0; j < lanes; ++j) store(block[j], group.signal + (i + j) * lanes);
   }
@@ -76,19 +75,26 @@ HWY_INLINE Vector band_power(const MelBand& band, const float* powers) {
 }
 
 HWY_INLINE Complex load_bins(const float* frame, Index bins, Index k) {
-  return {load(frame + k, bins - k), load(frame + bins + k, bins - k)};
+  return {load(frame + k), load(frame + bins + k)};
 }
 
 HWY_INLINE void store_bins(Complex value, float* frame, Index bins, Index k) {
-  store(value.re, frame + k, bins - k);
-  store(value.im, frame + bins + k, bins - k);
+  store(value.re, frame + k);
+  store(value.im, frame + bins + k);
 }
 
-/// `z` scaled to a magnitude of one. Zero, which has no angle, gives 1.
-HWY_INLINE Complex unit(Complex z, Vector magnitude) {
-  const auto usable = magnitude > all(1e-15F);
-  const Vector scale = all(1.0F) / magnitude;
-  return {hn::IfThenElse(usable, z.re * scale, all(1.0F)), hn::IfThenElseZero(usable, z.im * scale)};
+struct Polar {
+  Vector size;
+  Complex angle;  ///< Of magnitude one. Zero, which has no angle, gives 1.
+};
+
+/// An estimate and a step of Newton's method take half the time of a root and a division.
+HWY_INLINE Polar polar(Complex z) {
+  const Vector square = power(z);
+  const auto usable = square > all(1e-30F);
+  const Vector rough = hn::ApproximateReciprocalSqrt(square);
+  const Vector scale = hn::IfThenElseZero(usable, rough * hn::NegMulAdd(square * rough, rough * all(0.5F), all(1.5F)));
+  return {square * scale, {hn::IfThenElse(usable, z.re * scale, all(1.0F)), z.im * scale}};
 }
 
 }  // namespace
@@ -136,6 +142,7 @@ void stft(const StftPlan& plan, const float* samples, Index frames, float* spect
       result.set(k, {low.re * all(0.5F), low.im * all(0.5F)});
       result.set(plan.half.size - k, {high.re * all(0.5F), high.im * all(-0.5F)});
     }
+    for (Index k = plan.half.size + 1; k < bins; ++k) result.set(k, {zero(), zero()});
     kernels::transpose(result.data, lanes, 2 * bins, count, spectra + first * 2 * bins, 2 * bins);
   }
 }
@@ -160,12 +167,13 @@ void overlap_add(const StftPlan& plan, const float* spectra, Index frames, float
       halves.set(k, bin);
     }
     fft(plan.half, Direction::inverse, halves, {group.signal}, group.fft_scratch);
-    kernels::transpose(group.signal, lanes, n_fft, count, group.spectrum, n_fft);
+    const Index pitch = n_fft + 16;  // a power of two would put all frames into one cache set
+    kernels::transpose(group.signal, lanes, n_fft, count, group.spectrum, pitch);
     const Vector scale = all(1.0F / static_cast<float>(n_fft));
     for (Index frame = 0; frame < count; ++frame) {
       float* sum = samples + (first + frame) * plan.hop;
       for (Index i = 0; i < n_fft; i += lanes) {
-        const Vector value = load(group.spectrum + frame * n_fft + i, n_fft - i) * load(&plan.window[i], n_fft - i);
+        const Vector value = load(group.spectrum + frame * pitch + i, n_fft - i) * load(&plan.window[i], n_fft - i);
         store(hn::MulAdd(value, scale, load(sum + i, n_fft - i)), sum + i, n_fft - i);
       }
     }
@@ -174,15 +182,12 @@ void overlap_add(const StftPlan& plan, const float* spectra, Index frames, float
 
 void vocoder_frame(const float* before, const float* after, float share, Index bins, float* phase, float* out) {
   for (Index k = 0; k < bins; k += lanes) {
-    const Complex a = load_bins(before, bins, k);
-    const Complex b = load_bins(after, bins, k);
-    const Vector a_size = hn::Sqrt(power(a));
-    const Vector b_size = hn::Sqrt(power(b));
-    const Complex turned = load_bins(phase, bins, k);
-    const Complex angle = unit(turned, hn::Sqrt(power(turned)));
-    const Vector size = hn::MulAdd(all(share), b_size - a_size, a_size);
+    const Polar a = polar(load_bins(before, bins, k));
+    const Polar b = polar(load_bins(after, bins, k));
+    const Complex angle = polar(load_bins(phase, bins, k)).angle;
+    const Vector size = hn::MulAdd(all(share), b.size - a.size, a.size);
     store_bins({angle.re * size, angle.im * size}, out, bins, k);
-    store_bins(angle * unit(b, b_size) * conjugate(unit(a, a_size)), phase, bins, k);
+    store_bins(angle * b.angle * conjugate(a.angle), phase, bins, k);
   }
 }
 
@@ -204,7 +209,7 @@ StftPlan::StftPlan(std::vector<float> frame_window, Index frame_hop)
       half(n_fft() / 2),
       roots(roots_of_unity(n_fft(), n_fft() / 4 + 1)) {}
 
-Index StftPlan::scratch_size() const { return (2 * (n_fft() + 2) + simd_lanes()) * simd_lanes() + half.scratch_size(); }
+Index StftPlan::scratch_size() const { return 2 * (n_fft() + 32) * simd_lanes() + half.scratch_size(); }
 
 HWY_EXPORT(log_mel);
 void log_mel(const StftPlan& plan, std::span<const MelBand> bands, Logarithm logarithm, const float* samples,

@@ -13,7 +13,8 @@ struct StftPlan {
   StftPlan(std::vector<float> frame_window, Index frame_hop);
 
   Index n_fft() const { return std::ssize(window); }
-  Index bins() const { return n_fft() / 2 + 1; }
+  /// Those past n_fft / 2 are zeros, which keep spectra aligned with the cache's lines.
+  Index bins() const { return round_up(n_fft() / 2 + 1, 16); }
 
   /// The floats of scratch that each function below needs.
   Index scratch_size() const;

@@ -16,7 +16,7 @@ std::vector<double> plain_stft(const StftPlan& plan, const std::vector<float>& s
   }
   std::vector<double> spectra(frames * 2 * plan.bins());
   for (Index frame = 0; frame < frames; ++frame) {
-    for (Index k = 0; k < plan.bins(); ++k) {
+    for (Index k = 0; k <= plan.n_fft() / 2; ++k) {
       std::complex<double> sum;
       for (Index i = 0; i < plan.n_fft(); ++i)
         sum += roots[i * k % plan.n_fft()] * (double{plan.window[i]} * samples[frame * plan.hop + i]);
