@@ -12,7 +12,7 @@ Index DirectConv::panel() const {
   return std::min(kernels::panel_width(false), round_up(geometry_.out.channels, kernels::simd_lanes()));
 }
 
-void DirectConv::set_weights(const float* weights) {
+void DirectConv::set_weights(const float* weights, float* room) {
   const Index filters = geometry_.out.channels;
   const Index channels = geometry_.in.channels;
   const Index taps = geometry_.taps();
@@ -23,7 +23,7 @@ void DirectConv::set_weights(const float* weights) {
     }
     weights = channels_last.data();
   }
-  float* packed = weights_.grow(round_up(filters, panel()) * depth());
+  float* packed = weights_ = room ? room : own_room_.grow(weight_size());
   for (Index first = 0; first < filters; first += panel(), packed += panel() * depth()) {
     if (filters - first < panel()) std::fill_n(packed, panel() * depth(), 0.0F);
     kernels::transpose(weights + first * depth(), depth(), std::min(panel(), filters - first), depth(), packed,
@@ -36,7 +36,7 @@ Index DirectConv::scratch_size() const { return geometry_.padded().size(); }
 void DirectConv::run(const kernels::Image& in, const kernels::Image& out, const Finish& finish, float* scratch) const {
   kernels::Product product{
       .columns = out.channels,
-      .b = {.data = weights_.data(), .depth = panel(), .panel = panel() * depth(), .far = weights_.size() > (1 << 15)},
+      .b = {.data = weights_, .depth = panel(), .panel = panel() * depth(), .far = weight_size() > (1 << 15)},
       .c = {out.data, out.column_stride},
       .addend = finish.addend,
       .bias = finish.bias,

@@ -17,8 +17,9 @@ class DirectConv {
 
   explicit DirectConv(const ConvGeometry& geometry) : geometry_(geometry) {}
 
-  /// Takes weights as [filters][channels][rows][columns].
-  void set_weights(const float* weights);
+  /// Takes weights as [filters][channels][rows][columns], and keeps them in `room` or else in memory of its own.
+  void set_weights(const float* weights, float* room = nullptr);
+  Index weight_size() const { return round_up(geometry_.out.channels, panel()) * depth(); }
 
   Index scratch_size() const;
 
@@ -30,7 +31,8 @@ class DirectConv {
   Index depth() const { return geometry_.taps() * geometry_.in.channels; }
 
   ConvGeometry geometry_;
-  Buffer weights_;  ///< [panels][rows][columns][channels][filters of the panel]
+  Buffer own_room_;
+  float* weights_ = nullptr;  ///< [panels][rows][columns][channels][filters of the panel]
 };
 
 }  // namespace soundmark

@@ -48,6 +48,7 @@ class Planner {
       plan_.values_[i].offset += offsets[tenancy_of_[i]];
       plan_.values_size_ = std::max(plan_.values_size_, offsets[tenancy_of_[i]] + tenancies_[tenancy_of_[i]].size);
     }
+    plan_.weights_.grow(weights_size_);
     threads.for_each(std::ssize(packing_), [&](Index i) { packing_[i](); });
   }
 
@@ -81,6 +82,14 @@ class Planner {
   void add_step(std::function<void(const Run&)> run, Index scratch = 0) {
     plan_.steps_.push_back({node().name, std::move(run)});
     plan_.scratch_size_ = std::max(plan_.scratch_size_, scratch);
+  }
+
+  template <class Conv>
+  void pack_later(const std::shared_ptr<Conv>& conv) {
+    packing_.emplace_back([this, conv, weights = tensor(".weight"), offset = weights_size_] {
+      conv->set_weights(weights.data(), plan_.weights_.data() + offset);
+    });
+    weights_size_ += Scratch::room(conv->weight_size());
   }
 
   /// A step that maps the node's one input to its output.
@@ -139,7 +148,7 @@ class Planner {
     const auto choice = choose_tiling(geometry, {finish.pool_height, finish.pool_width}, plan_.batch_);
     if (!choice) return false;
     const auto conv = std::make_shared<TiledConv>(geometry, *choice);
-    packing_.emplace_back([conv, weights = tensor(".weight")] { conv->set_weights(weights.data()); });
+    pack_later(conv);
     finish.bias = bias.data();
     add_step([conv, finish, owner = bias.owner, in = use(node().inputs[0]),
               out = make(chain.last())](const Run& r) { conv->run(r[in], r[out], finish, r.scratch); },
@@ -158,7 +167,7 @@ class Planner {
     const Index addend = other < 0 ? -1 : use(other);
     const float slope = take_slope(chain);
     const auto conv = std::make_shared<DirectConv>(geometry);
-    packing_.emplace_back([conv, weights = tensor(".weight")] { conv->set_weights(weights.data()); });
+    pack_later(conv);
     add_step(
         [=, in = use(node().inputs[0]), out = make(chain.last())](const Run& r) {
           conv->run(r[in], r[out], {bias.data(), addend < 0 ? nullptr : r[addend].data, slope}, r.scratch);
@@ -255,6 +264,7 @@ class Planner {
   std::vector<Index> tenancy_of_;  ///< For each value.
   std::vector<Tenancy> tenancies_;
   std::vector<std::function<void()>> packing_;
+  Index weights_size_ = 0;
 };
 
 Image Run::operator[](Index value) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "kernels/image.h"
 #include "model/freeze.h"
@@ -58,6 +59,7 @@ class Plan {
   Index batch_;
   std::vector<Value> values_;
   std::vector<Step> steps_;
+  Buffer weights_;  ///< Those of all convolutions, in one piece so that they get huge pages.
   Index output_ = 0;
   Index values_size_ = 0;
   Index scratch_size_ = 0;

@@ -43,18 +43,17 @@ Spectra TiledConv::weight_spectra(float* data) const {
 }
 
 void TiledConv::set_kernel(const Image& kernel, kernels::TileRange channels, float* scratch) const {
-  kernels::analyse(tiling_, Role::kernel, kernel, channels, weight_spectra(weights_.data()).from(channels.first),
-                   scratch);
+  kernels::analyse(tiling_, Role::kernel, kernel, channels, weight_spectra(weights_).from(channels.first), scratch);
 }
 
-void TiledConv::set_weights(const float* weights) {
+void TiledConv::set_weights(const float* weights, float* room) {
   const Index filters = geometry_.out.channels;
   const Index depth = geometry_.in.channels * geometry_.taps();
   const Buffer memory(Scratch::room(filters * depth) + tiling_.scratch_size());
   Scratch scratch(memory.data());
   const Image kernel = geometry_.kernel_image(scratch.take(filters * depth));
   kernels::transpose(weights, depth, filters, depth, kernel.data, filters);
-  reserve();
+  reserve(room);
   set_kernel(kernel, {0, kernel.count}, scratch.rest());
 }
 
@@ -116,7 +115,7 @@ void TiledConv::for_each_block(const Image& in, Scratch scratch, const BlockUser
 
 void TiledConv::apply(const kernels::Product::Left& block, kernels::TileRange range, Role role, const Image& out,
                       const kernels::Finish& finish, Scratch scratch) const {
-  Spectra weights = weight_spectra(weights_.data());
+  Spectra weights = weight_spectra(weights_);
   if (tiling_.complex() && geometry_.in.channels == 1 && role == Role::output) {
     weights.tile_stride = 0;
     weights.factors = block.data;

@@ -14,8 +14,8 @@ class TiledConv {
  public:
   TiledConv(const ConvGeometry& geometry, const TilingChoice& choice);
 
-  /// Takes weights as [filters][channels][rows][columns], and transforms them.
-  void set_weights(const float* weights);
+  /// Takes weights as [filters][channels][rows][columns], and transforms them into `room` or memory of its own.
+  void set_weights(const float* weights, float* room = nullptr);
 
   Index scratch_size() const;
 
@@ -31,7 +31,7 @@ class TiledConv {
   Index weight_size() const { return tiling_.points() * weight_spectra(nullptr).point_stride; }
 
   /// Transforms some channels of `kernel`, an image of channels x rows x columns x filters. Call `reserve` first.
-  void reserve() { weights_.grow(weight_size()); }
+  void reserve(float* room = nullptr) { weights_ = room ? room : own_room_.grow(weight_size()); }
   void set_kernel(const kernels::Image& kernel, kernels::TileRange channels, float* scratch) const;
 
   /// Takes room for a block of tiles with `channels`.
@@ -54,7 +54,8 @@ class TiledConv {
   ConvGeometry geometry_;
   kernels::Tiling tiling_;
   Index block_;
-  Buffer weights_;
+  Buffer own_room_;
+  float* weights_ = nullptr;
 };
 
 /// A block of spectra as the left operand of a product: tiles x channels.
