@@ -12,7 +12,7 @@ namespace soundmark {
 namespace {
 
 /// Raise this when decoding, features or augmentation change, so that older entries are not used.
-constexpr int cache_version = 1;
+constexpr int cache_version = 2;
 
 std::string settings_key(FrontEndOptions options, Index channel) {
   // These apply after the cache.

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "base/buffer.h"
 #include "dsp/mel.h"
@@ -20,8 +19,10 @@ constexpr Index frames_at_once = 16;
 
 /// `samples` after `before` zeros, and followed by zeros up to `total`.
 Signal padded(std::span<const float> samples, Index before, Index total) {
-  Signal result(std::max(total, before + std::ssize(samples)));
-  std::ranges::copy(samples, result.begin() + before);
+  Signal result(before);
+  result.reserve(std::max(total, before + std::ssize(samples)));
+  result.insert(result.end(), samples.begin(), samples.end());
+  result.resize(std::max(total, std::ssize(result)));
   return result;
 }
 
@@ -40,9 +41,7 @@ std::vector<Interval> runs_above(const std::vector<double>& powers, double thres
 }  // namespace
 
 double mean_square(std::span<const float> samples) {
-  const auto square = [](double x) { return x * x; };
-  const double sum = std::transform_reduce(samples.begin(), samples.end(), 0.0, std::plus(), square);
-  return samples.empty() ? 0 : sum / static_cast<double>(samples.size());
+  return samples.empty() ? 0 : kernels::sum_of_squares(samples) / static_cast<double>(samples.size());
 }
 
 void match_level(Signal& samples, std::span<const float> reference) {
@@ -91,7 +90,9 @@ Signal time_stretch(std::span<const float> samples, double speed) {
 }
 
 Signal pitch_shift(std::span<const float> samples, double factor) {
-  Signal shifted = resample(time_stretch(samples, 1 / factor), factor, 1);
+  // The step that shortens the signal goes first, which leaves less work for the other.
+  Signal shifted = factor > 1 ? time_stretch(resample(samples, factor, 1), 1 / factor)
+                              : resample(time_stretch(samples, 1 / factor), factor, 1);
   shifted.resize(samples.size());
   return shifted;
 }

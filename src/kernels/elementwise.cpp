@@ -1,5 +1,6 @@
 #include "kernels/elementwise.h"
 
+#include <algorithm>
 #include <limits>
 
 #undef HWY_TARGET_INCLUDE
@@ -62,6 +63,20 @@ float peak(std::span<const float> values) {
   return hn::ReduceMax(tag, hn::BitCast(tag, hn::Min(largest, infinity)));
 }
 
+// Short runs keep the sums in floats exact enough.
+double sum_of_squares(std::span<const float> values) {
+  double total = 0;
+  for (Index i = 0, size = std::ssize(values); i < size;) {
+    Vector sum = zero();
+    for (const Index end = std::min(size, i + 16 * lanes); i < end; i += lanes) {
+      const Vector value = load(&values[i], size - i);
+      sum = hn::MulAdd(value, value, sum);
+    }
+    total += hn::ReduceSum(tag, sum);
+  }
+  return total;
+}
+
 void scale(std::span<const float> from, float factor, float* to) {
   for (Index i = 0, size = std::ssize(from); i < size; i += lanes) {
     store(load(&from[i], size - i) * all(factor), to + i, size - i);
@@ -93,6 +108,9 @@ void scale_and_shift(const Image& in, const float* scale, const float* shift, co
 
 HWY_EXPORT(peak);
 float peak(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(peak)(values); }
+
+HWY_EXPORT(sum_of_squares);
+double sum_of_squares(std::span<const float> values) { return HWY_DYNAMIC_DISPATCH(sum_of_squares)(values); }
 
 HWY_EXPORT(scale);
 void scale(std::span<const float> from, float factor, float* to) { HWY_DYNAMIC_DISPATCH(scale)(from, factor, to); }

@@ -19,6 +19,8 @@ void scale_and_shift(const Image& in, const float* scale, const float* shift, co
 /// The largest magnitude, or infinity if a value is not finite.
 float peak(std::span<const float> values);
 
+double sum_of_squares(std::span<const float> values);
+
 /// to = from * factor.
 void scale(std::span<const float> from, float factor, float* to);
 

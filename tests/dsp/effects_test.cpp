@@ -18,6 +18,16 @@ double frequency_hz(const Signal& samples) {
   return static_cast<double>(crossings.size() - 1) * rate / (crossings.back() - crossings.front());
 }
 
+TEST(MeanSquare, MatchesTheDefinition) {
+  for (const Index size : {1, 17, 255, 100001}) {
+    Random random("squares", {size});
+    const Signal samples = noise(size, random);
+    double sum = 0;
+    for (const double sample : samples) sum += sample * sample;
+    on_each_target([&] { EXPECT_NEAR(mean_square(samples) * static_cast<double>(size) / sum, 1, 1e-6) << size; });
+  }
+}
+
 TEST(PitchShift, MovesATonesFrequencyAndKeepsItsLengthAndLevel) {
   on_each_target([] {
     for (const double factor : {0.9, 0.97, 1.1}) {
@@ -63,7 +73,7 @@ TEST(Effects, TakeTheShortestSignalsAndSilence) {
   for (const Index size : {1, 2, 600}) {
     for (const Signal& samples : {noise(size, random), Signal(size)}) {
       EXPECT_TRUE(std::isfinite(mean_square(time_stretch(samples, 1.1))));
-      EXPECT_EQ(pitch_shift(samples, 0.9).size(), size);
+      for (const double factor : {0.9, 1.1, 2.0}) EXPECT_EQ(pitch_shift(samples, factor).size(), size);
       EXPECT_EQ(shuffle_pieces(samples, split_at_quiet(samples, rate, 10), 4 * size, 441, random).size(), 4 * size);
     }
   }
