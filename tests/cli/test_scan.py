@@ -123,7 +123,8 @@ def test_a_day_takes_the_memory_of_a_minute(tmp_path):
     minute, day = (
         ["scan", tmp_path / "m", sparse_wav(tmp_path / f"{s}.wav", s, 2000), "--threads=2"] for s in (60, 86400)
     )
-    assert peak_memory(*day) < 1.05 * peak_memory(*minute)
+    # The threads' timing moves the peak by up to 2 MB. One float for each of a day's ticks would take more than 3.
+    assert peak_memory(*day) < peak_memory(*minute) + 3e6
     assert peak_memory(*day, "-o", tmp_path / "a") < peak_memory(*minute, "-o", tmp_path / "b") + 6e6, (
         "a fuller picture"
     )
