@@ -88,7 +88,7 @@ struct Polar {
   Complex angle;  ///< Of magnitude one. Zero, which has no angle, gives 1.
 };
 
-/// An estimate and a step of Newton's method take half the time of a root and a division.
+/// An estimate and a step of Newton's method spare a root and a division.
 HWY_INLINE Polar polar(Complex z) {
   const Vector square = power(z);
   const auto usable = square > all(1e-30F);
