@@ -48,7 +48,7 @@ HWY_INLINE void read_row(const Tile& tile, Index y, Index width, float* to, Inde
 
 /// Synthesised rows `first` to `end` - 1 of a tile, `pitch` floats apart and still to be multiplied by `scale`.
 struct Band {
-  const float* data;
+  float* data;  ///< Scratch, which `write_band` may change.
   Index pitch;
   Index first;
   Index end;

@@ -47,16 +47,19 @@ HWY_INLINE void for_each_tile(const Tiling& tiling, Role role, const Image& imag
   }
 }
 
+// With few channels, a cell's vector overlaps the next cell, and a load from there would wait for the masked store to
+// reach the cache. So a row is read to its end before any of it is written.
 void add_band(const Tile& tile, const Band& band) {
   const Index channels = tile.image.channels;
   const Index stride = tile.image.column_stride;
+  const Index count = tile.columns.end - tile.columns.begin;
   const Vector scale = all(band.scale);
   for (Index y = std::max(band.first, tile.rows.begin); y < band.end; ++y) {
-    const float* from = band.data + (y - band.first) * band.pitch;
+    float* sums = band.data + (y - band.first) * band.pitch + tile.columns.begin * lanes;
     float* to = tile.image.at(0, tile.rows.origin + y, tile.columns.origin + tile.columns.begin);
-    for (Index x = tile.columns.begin, end = tile.columns.end; x < end; ++x, to += stride) {
-      store(hn::MulAdd(load(from + x * lanes), scale, load(to, channels)), to, channels);
-    }
+    for (Index x = 0; x < count; ++x)
+      store(hn::MulAdd(load(sums + x * lanes), scale, load(to + x * stride, channels)), sums + x * lanes);
+    for (Index x = 0; x < count; ++x) store(load(sums + x * lanes), to + x * stride, channels);
   }
 }
 
