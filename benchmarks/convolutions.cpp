@@ -29,8 +29,10 @@ double microseconds(const std::function<Conv()>& make, const ConvGeometry& geome
   const Buffer weights = noise(geometry.out.channels * geometry.in.channels * geometry.taps());
   const Buffer in = noise(batch * geometry.in.size());
   const Buffer out(batch * pooled.size());
-  std::vector<Conv> copies;
-  for (int i = 0; i < 20; ++i) copies.emplace_back(make()).set_weights(weights.data());
+  std::vector<Conv> copies(20, make());
+  const Buffer room(std::ssize(copies) * Scratch::room(copies[0].weight_size()));
+  Scratch rooms(room.data());
+  for (Conv& conv : copies) conv.set_weights(weights.data(), rooms.take(conv.weight_size()));
   const Buffer scratch(copies[0].scratch_size());
   double best = 1e9;
   for (int round = 0; round < 2; ++round) {

@@ -19,10 +19,8 @@ constexpr Index frames_at_once = 16;
 
 /// `samples` after `before` zeros, and followed by zeros up to `total`.
 Signal padded(std::span<const float> samples, Index before, Index total) {
-  Signal result(before);
-  result.reserve(std::max(total, before + std::ssize(samples)));
-  result.insert(result.end(), samples.begin(), samples.end());
-  result.resize(std::max(total, std::ssize(result)));
+  Signal result(std::max(total, before + std::ssize(samples)));
+  std::ranges::copy(samples, result.begin() + before);
   return result;
 }
 

@@ -20,12 +20,12 @@ HWY_BEFORE_NAMESPACE();
 namespace soundmark::kernels::HWY_NAMESPACE {
 namespace {
 
-/// The scratch memory for one group of frames. `signal` and `spectrum` each hold n_fft + 32 vectors.
+/// The scratch memory for one group of frames.
 struct Group {
   Group(const StftPlan& plan, float* memory)
       : signal(memory),
-        spectrum(signal + (plan.n_fft() + 32) * lanes),
-        fft_scratch(spectrum + (plan.n_fft() + 32) * lanes) {}
+        spectrum(signal + plan.group_size()),
+        fft_scratch(spectrum + plan.group_size()) {}
 
   float* signal;
   float* spectrum;
@@ -209,7 +209,9 @@ StftPlan::StftPlan(std::vector<float> frame_window, Index frame_hop)
       half(n_fft() / 2),
       roots(roots_of_unity(n_fft(), n_fft() / 4 + 1)) {}
 
-Index StftPlan::scratch_size() const { return 2 * (n_fft() + 32) * simd_lanes() + half.scratch_size(); }
+Index StftPlan::group_size() const { return (n_fft() + 32) * simd_lanes(); }
+
+Index StftPlan::scratch_size() const { return 2 * group_size() + half.scratch_size(); }
 
 HWY_EXPORT(log_mel);
 void log_mel(const StftPlan& plan, std::span<const MelBand> bands, Logarithm logarithm, const float* samples,

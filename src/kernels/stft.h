@@ -17,6 +17,8 @@ struct StftPlan {
   Index bins() const { return round_up(n_fft() / 2 + 1, 16); }
 
   /// The floats of scratch that each function below needs.
+  /// The floats for the signals, or the spectra, of one vector of frames.
+  Index group_size() const;
   Index scratch_size() const;
 
   std::vector<float> window;

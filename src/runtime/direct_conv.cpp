@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/buffer.h"
 #include "kernels/layout.h"
 #include "kernels/product.h"
 #include "kernels/targets.h"
@@ -23,7 +24,7 @@ void DirectConv::set_weights(const float* weights, float* room) {
     }
     weights = channels_last.data();
   }
-  float* packed = weights_ = room ? room : own_room_.grow(weight_size());
+  float* packed = weights_ = room;
   for (Index first = 0; first < filters; first += panel(), packed += panel() * depth()) {
     if (filters - first < panel()) std::fill_n(packed, panel() * depth(), 0.0F);
     kernels::transpose(weights + first * depth(), depth(), std::min(panel(), filters - first), depth(), packed,

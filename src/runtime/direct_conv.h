@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/buffer.h"
 #include "runtime/conv_geometry.h"
 
 namespace soundmark {
@@ -17,8 +16,8 @@ class DirectConv {
 
   explicit DirectConv(const ConvGeometry& geometry) : geometry_(geometry) {}
 
-  /// Takes weights as [filters][channels][rows][columns], and keeps them in `room` or else in memory of its own.
-  void set_weights(const float* weights, float* room = nullptr);
+  /// Takes weights as [filters][channels][rows][columns], and keeps them in the `weight_size()` floats of `room`.
+  void set_weights(const float* weights, float* room);
   Index weight_size() const { return round_up(geometry_.out.channels, panel()) * depth(); }
 
   Index scratch_size() const;
@@ -31,7 +30,6 @@ class DirectConv {
   Index depth() const { return geometry_.taps() * geometry_.in.channels; }
 
   ConvGeometry geometry_;
-  Buffer own_room_;
   float* weights_ = nullptr;  ///< [panels][rows][columns][channels][filters of the panel]
 };
 

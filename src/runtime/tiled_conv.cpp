@@ -53,7 +53,7 @@ void TiledConv::set_weights(const float* weights, float* room) {
   Scratch scratch(memory.data());
   const Image kernel = geometry_.kernel_image(scratch.take(filters * depth));
   kernels::transpose(weights, depth, filters, depth, kernel.data, filters);
-  reserve(room);
+  give_room(room);
   set_kernel(kernel, {0, kernel.count}, scratch.rest());
 }
 

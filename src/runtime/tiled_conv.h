@@ -14,8 +14,8 @@ class TiledConv {
  public:
   TiledConv(const ConvGeometry& geometry, const TilingChoice& choice);
 
-  /// Takes weights as [filters][channels][rows][columns], and transforms them into `room` or memory of its own.
-  void set_weights(const float* weights, float* room = nullptr);
+  /// Takes weights as [filters][channels][rows][columns], and transforms them into the `weight_size()` floats of `room`.
+  void set_weights(const float* weights, float* room);
 
   Index scratch_size() const;
 
@@ -30,8 +30,8 @@ class TiledConv {
   kernels::Spectra weight_spectra(float* data) const;
   Index weight_size() const { return tiling_.points() * weight_spectra(nullptr).point_stride; }
 
-  /// Transforms some channels of `kernel`, an image of channels x rows x columns x filters. Call `reserve` first.
-  void reserve(float* room = nullptr) { weights_ = room ? room : own_room_.grow(weight_size()); }
+  /// Transforms some channels of `kernel`, an image of channels x rows x columns x filters. Give it room first.
+  void give_room(float* room) { weights_ = room; }
   void set_kernel(const kernels::Image& kernel, kernels::TileRange channels, float* scratch) const;
 
   /// Takes room for a block of tiles with `channels`.
@@ -54,7 +54,6 @@ class TiledConv {
   ConvGeometry geometry_;
   kernels::Tiling tiling_;
   Index block_;
-  Buffer own_room_;
   float* weights_ = nullptr;
 };
 

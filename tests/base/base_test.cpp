@@ -1,3 +1,5 @@
+#include <sched.h>
+
 #include <atomic>
 #include <numeric>
 
@@ -41,6 +43,15 @@ TEST(ThreadPool, RethrowsTheLowestFailureAndStaysUsable) {
     if (i >= 7) throw Error("task {}.", i);
   };
   for (int round = 0; round < 50; ++round) EXPECT_TRUE(refuses([&] { threads.for_each(100, fail_from_7); }, "task 7."));
+}
+
+TEST(ThreadPool, CountsOnlyTheProcessorsThatItMayUse) {
+  std::thread([] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
+    EXPECT_EQ(available_threads(), 1);
+  }).join();
 }
 
 TEST(OutputFile, IsWholeOrAbsent) {

@@ -83,7 +83,8 @@ TEST(TiledConv, MatchesTheDefinitionForAnyTiling) {
       TilingChoice choice = choices.at(random.below(std::min<Index>(std::ssize(choices), 40)));
       choice.block = between(1, 14, random);
       TiledConv conv(c.geometry, choice);
-      conv.set_weights(c.weights.data());
+      const Buffer room(conv.weight_size());
+      conv.set_weights(c.weights.data(), room.data());
       std::vector<float> out(expected.size());
       conv.run(c.input(), packed_image(out.data(), c.count, c.pooled(pool)), finish,
                Buffer(conv.scratch_size()).data());
@@ -101,7 +102,8 @@ TEST(DirectConv, MatchesTheDefinition) {
     const std::vector<double> expected = c.expected();
     on_each_target([&] {
       DirectConv conv(c.geometry);
-      conv.set_weights(c.weights.data());
+      const Buffer room(conv.weight_size());
+      conv.set_weights(c.weights.data(), room.data());
       std::vector<float> out(expected.size());
       conv.run(c.input(), packed_image(out.data(), c.count, c.geometry.out), {c.bias.data(), nullptr, Case::slope},
                Buffer(conv.scratch_size()).data());

@@ -26,7 +26,7 @@ class DirectTraining : public ConvTraining {
   /// A few hundred cells stay in the cache from one panel of filters to the next.
   Index part_size() const override { return ceil_div(256, geometry_.out.cells()); }
 
-  void start_forward(const float* weights) override { conv_.set_weights(weights); }
+  void start_forward(const float* weights) override { conv_.set_weights(weights, room_.grow(conv_.weight_size())); }
 
   void forward(const Image& in, const Image& out, const kernels::Finish& finish) const override {
     conv_.run(in, out, {finish.bias, nullptr, finish.slope}, thread_scratch(conv_.scratch_size()));
@@ -132,6 +132,7 @@ class DirectTraining : public ConvTraining {
 
   ConvGeometry geometry_;
   DirectConv conv_;
+  Buffer room_;
   Index run_;
   Index depth_;
   Index size_;

@@ -125,9 +125,9 @@ class Stack {
   }
 
   /// Where it fits, it replaces the last layer's sums, which are then in the cache and no longer needed.
-  at::Tensor room_for_input_gradient() const {
-    if (layers_.size() == 1 && !to_input_) return {};
-    const Shape shape = layers_.size() == 1 ? shape_of(x_) : layers_.end()[-2].norm.out_shape();
+  at::Tensor room_for_input_gradient(const Norm* before) const {
+    if (!before && !to_input_) return {};
+    const Shape shape = before ? before->out_shape() : shape_of(x_);
     return shape == shape_of(layers_.back().norm.x) ? layers_.back().norm.x : new_image(x_.size(0), shape);
   }
 
@@ -139,12 +139,13 @@ class Stack {
     const at::Tensor to_addend = to.back();
     // Autograd would add the input's two gradients in a pass of its own.
     if (layer.adds_input && !shortcut_.defined()) shortcut_ = std::exchange(to.back(), {});
-    const at::Tensor to_input = room_for_input_gradient();
+    const at::Tensor to_input = room_for_input_gradient(before);
+    const at::Tensor fresh = to_input.is_same(layer.norm.x) ? at::Tensor() : to_input;
 
     layer.conv->start_backward(floats(layer.kernel), shards_.size(), to_input.defined());
     shards_.run_in_parts(layer.conv->part_size(), backwards, [&](const Shard& part, const Shard& next) {
       kernels::fetch_meanwhile(
-          {image_of(to_input, next), image_of(source(), next), image_of(layer.norm.x, next), image_of(gradient, next)});
+          {image_of(fresh, next), image_of(source(), next), image_of(layer.norm.x, next), image_of(gradient, next)});
       thread_local Buffer memory;
       const Image sums = image_in(memory, part.count, shape_of(layer.norm.x));
       const Image passed = image_of(to_input, part);

@@ -50,7 +50,7 @@ class TiledTraining : public ConvTraining {
   void start_forward(const float* weights) override {
     const Index filters = geometry_.out.channels;
     kernels::transpose(weights, depth_, filters, depth_, kernel_.data(), filters);
-    set_kernel(forward_, geometry_.kernel_image(kernel_.data()));
+    set_kernel(forward_, forward_room_, geometry_.kernel_image(kernel_.data()));
   }
 
   void forward(const Image& in, const Image& out, const kernels::Finish& finish) const override {
@@ -65,7 +65,7 @@ class TiledTraining : public ConvTraining {
     for (Index at = 0; at < geometry_.out.channels * depth_; at += depth_) {
       kernels::transpose(weights + at, geometry_.taps(), channels, geometry_.taps(), kernel_.data() + at, channels);
     }
-    set_kernel(reverse_, exchanged_channels(geometry_).kernel_image(kernel_.data()));
+    set_kernel(reverse_, reverse_room_, exchanged_channels(geometry_).kernel_image(kernel_.data()));
   }
 
   void backward(Index shard, const Image& in, const OutputGradient& gradient, const Image& in_gradient) override {
@@ -96,8 +96,8 @@ class TiledTraining : public ConvTraining {
   }
 
  private:
-  static void set_kernel(TiledConv& conv, const Image& kernel) {
-    conv.reserve();
+  static void set_kernel(TiledConv& conv, Buffer& room, const Image& kernel) {
+    conv.give_room(room.grow(conv.weight_size()));
     Shards(kernel.count).run([&](const Shard& shard) {
       conv.set_kernel(kernel, {shard.first, shard.count}, thread_scratch(conv.tiling().scratch_size()));
     });
@@ -143,6 +143,8 @@ class TiledTraining : public ConvTraining {
   TiledConv forward_;
   TiledConv inputs_;   ///< Transforms the input in the backward pass. It has no weights.
   TiledConv reverse_;  ///< From filters to channels.
+  Buffer forward_room_;
+  Buffer reverse_room_;
   Index depth_;
   Index part_size_;
   Buffer kernel_;
