@@ -159,6 +159,18 @@ class Residual(nn.Module):
         return self.layers(x).mean((2, 3))
 
 
+class TwoViews(nn.Module):
+    def __init__(self, classes: int, width: int = 32, mels: int = 128) -> None:
+        super().__init__()
+        self.texture = Residual(classes, width)
+        self.spectrum = nn.Sequential(unit(2 * mels, 8 * width, 1), unit(8 * width, classes, 1)[:-1], nn.Flatten())
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Views x examples x classes."""
+        steady = x.mean(3, keepdim=True)
+        return torch.stack([self.texture(x - steady), self.spectrum(steady.flatten(1, 2).unsqueeze(2))])
+
+
 NETWORKS: dict[str, tuple[Callable[[int], nn.Module], tuple[int, int, int]]] = {
     "multires": (MultiRes, (5, 80, 80)),
     "dcnn-bi": (DcnnBi, (3, 128, 423)),
@@ -177,7 +189,7 @@ def load_weights(network: nn.Module, path: Path, prefix: str = "") -> nn.Module:
     """Gives `network` those of a model's weights that start with `prefix`, in the order in which they run."""
     document, tensors = read_model(path)
     names = [node["name"] for node in document["graph"] if node["name"] + ".weight" in tensors]
-    names = [name for name in names if name.startswith(prefix)]
+    names = [name for name in names if name.startswith(prefix) and not name.startswith("mean.")]
     size = document["graph"][0]["settings"]
     layers: list[nn.Module] = []
     weighted = [module for module in network.modules() if hasattr(module, "weight")]

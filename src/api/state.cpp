@@ -47,9 +47,9 @@ std::vector<float> embed(Classifier::State& state, Index samples, const SampleSo
     size_t first = 0;
     for (const WindowNetwork& network : state.embedders()) {
       const size_t size = network.outputs();
-      const auto count = static_cast<float>(network.segments() * std::ssize(starts));
       mean.resize(std::max(mean.size(), first + size));
       network.run(window, [&](std::span<float> values) {
+        const float count = static_cast<float>(values.size() * starts.size()) / static_cast<float>(size);
         for (size_t i = 0; i < values.size(); ++i) mean[first + i % size] += values[i] / count;
       });
       first += size;

@@ -18,7 +18,7 @@ std::string settings_key(FrontEndOptions options, Index channel) {
   // These apply after the cache.
   options.standardise = {};
   options.segment_frames = options.segments = 0;
-  options.vote = false;
+  options.vote = options.mean_logits = options.skip_silence = false;
   return hash_text(fmt::format("{} {} {}", cache_version, channel, Fields::identity(options))).substr(0, 16);
 }
 

@@ -40,6 +40,14 @@ void FrontEndOptions::declare(Fields& f) {
   f.add("segment_frames", &segment_frames, {0, 1e6}, "frames that the network sees at once; 0 is the whole window");
   f.add("segments", &segments, {0, 1e4}, "evenly spread segments scored in a window; 0 is one at every frame");
   f.add("vote", &vote, {}, "segments vote for a class, instead of their probabilities being averaged");
+  f.added_later();
+  f.add("mean_logits", &mean_logits, {},
+        "unless the segments vote, their logits are averaged, not their probabilities");
+  f.add("skip_silence", &skip_silence, {}, "segments of digital silence have no say, unless a window has no others");
+}
+
+double FrontEndOptions::silence_ceiling() const {
+  return scale == Scale::ln ? std::log(1.01 * floor) : 10 * std::log10(1.01 * floor);
 }
 
 Index FrontEndOptions::frame_length(Index resolution) const {

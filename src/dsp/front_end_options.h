@@ -52,6 +52,8 @@ struct FrontEndOptions {
   Index segment_frames = 0;
   Index segments = 1;
   bool vote = false;
+  bool mean_logits = false;
+  bool skip_silence = false;
 
   void declare(Fields& fields);
 
@@ -70,6 +72,10 @@ struct FrontEndOptions {
   MelOptions mel_options(Index resolution) const;
   Index window_samples() const;
   FeatureLayout layout(Index samples) const;
+
+  /// A log mel that digital silence stays below, and hardly anything else.
+  double silence_ceiling() const;
+  bool pools_logits() const { return mean_logits && !vote; }
 
   /// `segment_frames` and `segments` with their zeros resolved.
   Index frames_per_segment() const;

@@ -146,6 +146,17 @@ void pool(const Image& in, Slide rows, Slide columns, bool average, const Image&
   }
 }
 
+void centre_rows(const Image& in, const Image& out) {
+  const Vector share = all(1.0F / static_cast<float>(in.width));
+  for_each_row(in, [&](Index n, Index y, Index c, Index width) HWY_ATTR {
+    const Cells from(in, n, y, c, width);
+    const Cells to(out, n, y, c, width);
+    Vector sum = zero();
+    for (Index x = 0, end = in.width; x < end; ++x) sum += from.get(x);
+    for (Index x = 0, end = in.width; x < end; ++x) to.set(x, hn::NegMulAdd(sum, share, from.get(x)));
+  });
+}
+
 }  // namespace soundmark::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -162,6 +173,9 @@ HWY_EXPORT(pool);
 void pool(const Image& in, Slide rows, Slide columns, bool average, const Image& out) {
   HWY_DYNAMIC_DISPATCH(pool)(in, rows, columns, average, out);
 }
+
+HWY_EXPORT(centre_rows);
+void centre_rows(const Image& in, const Image& out) { HWY_DYNAMIC_DISPATCH(centre_rows)(in, out); }
 
 }  // namespace soundmark::kernels
 #endif

@@ -13,4 +13,7 @@ void depthwise(const Image& in, Slide rows, Slide columns, const float* weights,
 /// An average counts padding as zeros; a maximum ignores it.
 void pool(const Image& in, Slide rows, Slide columns, bool average, const Image& out);
 
+/// Takes from each row its mean.
+void centre_rows(const Image& in, const Image& out);
+
 }  // namespace soundmark::kernels

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 #include "runtime/scores.h"
 
@@ -29,10 +31,8 @@ double log_loss(const std::vector<HeldOutClip>& clips, double temperature) {
   return loss;
 }
 
-}  // namespace
-
-Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
-  Calibration best;
+double best_temperature(const std::vector<HeldOutClip>& clips) {
+  double best = 1;
   double least = HUGE_VAL;
   // Twelve steps to a doubling. A handful of clips is too little evidence to go far from 1.
   const Index reach = std::min<Index>(36, 3 * std::ssize(clips) / 2);
@@ -40,9 +40,36 @@ Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
     const double temperature = std::exp2(static_cast<double>(step) / 12);
     if (const double loss = log_loss(clips, temperature); loss < least) {
       least = loss;
-      best.temperature = temperature;
+      best = temperature;
     }
   }
+  return best;
+}
+
+/// The sum of the Brier scores, once calibrated.
+double squared_error(const std::vector<HeldOutClip>& clips) {
+  const double temperature = best_temperature(clips);
+  double sum = 0;
+  for (const HeldOutClip& clip : clips) {
+    std::vector<double> misses = answer(clip, temperature);
+    misses[clip.truth] -= 1;
+    sum += std::inner_product(misses.begin(), misses.end(), misses.begin(), 0.0);
+  }
+  return sum;
+}
+
+}  // namespace
+
+// Each view is judged alone and by a bounded score: the weights with the lowest joint log loss would follow two or
+// three confident mistakes. The constants give a half with no evidence, which lost little on either scenes or events.
+std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum) {
+  const double errors = (squared_error(texture) + 1) / (squared_error(spectrum) + std::numbers::sqrt2);
+  const auto ratio = static_cast<float>(errors * errors);
+  return {std::min(1.0F, 1 / ratio), std::min(1.0F, ratio)};
+}
+
+Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
+  Calibration best{.temperature = best_temperature(clips)};
   std::vector<double> confidences(clips.size());
   std::ranges::transform(clips, confidences.begin(),
                          [&](const HeldOutClip& clip) { return std::ranges::max(answer(clip, best.temperature)); });

@@ -12,6 +12,10 @@ struct HeldOutClip {
   std::vector<std::vector<float>> windows;  ///< The probabilities for each.
 };
 
+/// The weights of the texture's and the spectrum's logits, from what each view alone said of the same clips. The
+/// greater is 1. There may be no clips.
+std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum);
+
 /// The share of answers at or above the threshold that should be right.
 constexpr double wanted_precision = 0.9;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "base/error.h"
 #include "base/overloaded.h"
@@ -74,6 +75,7 @@ struct ShapeRule {
   Shape operator()(const op::BatchNorm& /*op*/) const { return all[0]; }
   Shape operator()(const op::LeakyRelu& /*op*/) const { return all[0]; }
   Shape operator()(const op::Sigmoid& /*op*/) const { return all[0]; }
+  Shape operator()(const op::Centre& /*op*/) const { return all[0]; }
   Shape operator()(const op::Dropout& /*op*/) const { return all[0]; }
 
   Shape common() const {
@@ -127,6 +129,25 @@ NodeId Graph::add(std::string name, Op op, std::vector<NodeId> inputs) {
   nodes_.push_back(std::move(node));
   users_.emplace_back();
   return size() - 1;
+}
+
+std::vector<NodeId> Graph::views() const {
+  return nodes_.back().as<op::Add>() ? nodes_.back().inputs : std::vector{size() - 1};
+}
+
+std::vector<NodeId> Graph::classifiers() const {
+  std::vector<NodeId> found;
+  for (std::set<NodeId> open = {size() - 1}; !open.empty();) {
+    const NodeId id = open.extract(std::prev(open.end())).value();
+    const Node& node = nodes_[id];
+    const auto* conv = node.as<op::Conv>();
+    if (conv ? !conv->depthwise : node.as<op::Dense>() != nullptr) {
+      found.insert(found.begin(), id);
+    } else {
+      open.insert(node.inputs.begin(), node.inputs.end());
+    }
+  }
+  return found;
 }
 
 std::vector<WeightSpec> Graph::weights(const Node& node) const {

@@ -53,6 +53,13 @@ class Graph {
   /// The nodes that take `id` as an input, once for each time that they do.
   const std::vector<NodeId>& users(NodeId id) const { return users_[id]; }
 
+  /// A network that ends in a sum has two views: the terms, which are logits that each learn by a loss of their own.
+  /// Any other has one, its last node.
+  std::vector<NodeId> views() const;
+
+  /// The layers that map features to the classes, in order.
+  std::vector<NodeId> classifiers() const;
+
   std::vector<WeightSpec> weights(const Node& node) const;
   std::vector<WeightSpec> weights() const;
   Cost cost(const Node& node) const;

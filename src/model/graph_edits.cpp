@@ -3,49 +3,51 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "model/graph_builder.h"
 
 namespace soundmark {
 
 Graph side_by_side(const Graph& graph, Index count) {
-  if (count == 1) return graph;
+  const std::vector<NodeId> views = graph.views();
+  if (count == 1 && views.size() == 1) return graph;
   Graph all;
-  all.add(graph[0].name, graph[0].op, {});
   const GraphBuilder mean(all, "mean.");
-  NodeId sum = -1;
+  std::vector<NodeId> moved(graph.size());
+  std::vector<bool> shared(graph.size());  // What comes before any weights is the same for all copies.
+  std::vector<NodeId> sums(views.size());
   for (Index copy = 0; copy < count; ++copy) {
-    const Index shift = all.size() - 1;
-    for (Node node : std::span(graph.nodes()).subspan(1)) {
-      for (NodeId& input : node.inputs) input += input > 0 ? shift : 0;
-      all.add(copy_prefix(copy, count) + node.name, node.op, node.inputs);
+    for (NodeId id = 0; id <= views.back(); ++id) {
+      Node node = graph[id];
+      shared[id] = graph.weights(node).empty() && std::ranges::all_of(node.inputs, [&](NodeId i) { return shared[i]; });
+      if (shared[id] && copy > 0) continue;
+      for (NodeId& input : node.inputs) input = moved[input];
+      moved[id] = all.add((shared[id] ? "" : copy_prefix(copy, count)) + node.name, node.op, node.inputs);
     }
-    sum = copy == 0 ? all.size() - 1 : mean.sum(sum, all.size() - 1);
+    for (size_t v = 0; v < views.size(); ++v)
+      sums[v] = copy == 0 ? moved[views[v]] : mean.sum(sums[v], moved[views[v]]);
   }
-  mean.conv(sum, {.filters = all[sum].shape.channels, .depthwise = true});
+  for (NodeId& sum : sums) sum = mean.conv(sum, {.filters = all[sum].shape.channels, .depthwise = true});
+  if (sums.size() > 1) mean.sum(sums[0], sums[1]);
   return all;
 }
 
 std::string copy_prefix(Index copy, Index count) { return count == 1 ? "" : fmt::format("network{}.", copy + 1); }
 
-Tensors averaging_tensors(Index classes, Index count) {
-  if (count == 1) return {};
-  return {
-      {"mean.conv.weight", Tensor::copy_of({classes, 1, 1, 1}, std::vector(classes, 1 / static_cast<float>(count)))}};
+Tensors averaging_tensors(Index classes, Index count, const std::vector<float>& view_weights) {
+  Tensors tensors;
+  if (count == 1 && view_weights.size() == 1) return tensors;
+  for (const float weight : view_weights) {
+    const char* name = tensors.empty() ? "mean.conv.weight" : "mean.conv2.weight";
+    tensors[name] = Tensor::copy_of({classes, 1, 1, 1}, std::vector(classes, weight / static_cast<float>(count)));
+  }
+  return tensors;
 }
 
 Graph embedding_graph(Graph graph) {
-  std::set<NodeId> classified;
-  for (std::set<NodeId> open = {graph.size() - 1}; !open.empty();) {
-    const Node& node = graph[open.extract(std::prev(open.end())).value()];
-    const auto* conv = node.as<op::Conv>();
-    const bool classifies = conv ? !conv->depthwise : node.as<op::Dense>() != nullptr;
-    (classifies ? classified : open).insert(node.inputs.begin(), node.inputs.end());
-  }
   const GraphBuilder builder(graph, "embedding.");
   std::vector<NodeId> parts;
-  for (const NodeId id : classified) parts.push_back(builder.global_average(id));
+  for (const NodeId id : graph.classifiers()) parts.push_back(builder.global_average(graph[id].inputs[0]));
   builder.concat(parts);
   return graph;
 }

@@ -94,6 +94,12 @@ struct Pool {
   void declare(Fields& f);
 };
 
+/// Takes from each row its mean over the frames.
+struct Centre {
+  static constexpr std::string_view name = "centre";
+  void declare(Fields& /*f*/) {}
+};
+
 /// In training only.
 struct Dropout {
   static constexpr std::string_view name = "dropout";
@@ -143,7 +149,7 @@ struct Flatten {
 
 using Op =
     std::variant<op::Input, op::Conv, op::Dense, op::CellDense, op::BatchNorm, op::LeakyRelu, op::Sigmoid, op::Pool,
-                 op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add, op::Multiply, op::Flatten>;
+                 op::Centre, op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add, op::Multiply, op::Flatten>;
 
 std::string_view op_name(const Op& op);
 

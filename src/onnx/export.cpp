@@ -12,8 +12,24 @@ using onnx::Integers;
 using onnx::Value;
 using onnx::Writer;
 
-Value mean_of_segments(Writer& out, const Value& x) {
-  return out.node("ReduceMean", {x}, {{"axes", Integers{1}}, {"keepdims", 0}});
+Value sum_of_segments(Writer& out, const Value& x) {
+  return out.node("ReduceSum", {x, out.list({1})}, {{"keepdims", 0}});
+}
+
+/// batch x segments x 1: whether each has a say, as 0 or 1.
+Value counted_segments(Writer& out, const Model& model, const Value& features) {
+  const FrontEndOptions& options = model.front_end;
+  const Index segments = options.segments_per_window();
+  if (!options.skip_silence) return out.floats({1, segments, 1}, std::vector(segments, 1.0F));
+  std::vector<float> ceilings(options.n_mels, static_cast<float>(options.silence_ceiling()));
+  for (Index mel = 0; mel < options.n_mels; ++mel)
+    ceilings[mel] =
+        (ceilings[mel] - model.tensors.at(input_mean).values[mel]) * model.tensors.at(input_scale).values[mel];
+  const Value excess = out.node("Sub", {out.slice(features, 2, 0, 1), out.floats({options.n_mels, 1}, ceilings)});
+  const Value most = out.node("ReduceMax", {excess}, {{"axes", Integers{3, 4}}, {"keepdims", 0}});
+  const Value heard = out.node("Relu", {out.node("Sign", {most})});
+  const Value none = out.node("Sub", {out.number(1), out.node("ReduceMax", {heard}, {{"axes", Integers{1}}})});
+  return out.node("Add", {heard, none});
 }
 
 /// From batch x segments x channels x mels x frames to batch x the member's classes.
@@ -23,11 +39,14 @@ Value member_probabilities(Writer& out, const Model& model, const Value& feature
   const Value logits =
       out.reshape(onnx::add_network(out, model, out.reshape(features, {-1, shape.channels, shape.height, shape.width})),
                   {-1, segments, std::ssize(model.labels)});
-  Value pooled = mean_of_segments(out, out.node("Softmax", {logits}));
+  const Value counted = counted_segments(out, model, features);
+  const Value count = sum_of_segments(out, counted);
+  const auto sum = [&](const Value& x) { return sum_of_segments(out, out.node("Mul", {x, counted})); };
+  Value pooled = model.front_end.pools_logits() ? out.node("Softmax", {out.node("Div", {sum(logits), count})})
+                                                : out.node("Div", {sum(out.node("Softmax", {logits})), count});
   if (model.front_end.vote) {
-    const Value votes = out.node(
-        "Mul", {mean_of_segments(out, out.node("Hardmax", {logits})), out.number(static_cast<double>(segments))});
-    pooled = out.node("Div", {out.node("Add", {pooled, votes}), out.number(static_cast<double>(segments + 1))});
+    pooled = out.node("Div", {out.node("Add", {pooled, sum(out.node("Hardmax", {logits}))}),
+                              out.node("Add", {count, out.number(1)})});
   }
   if (model.calibration.temperature == 1) return pooled;
   const Value logarithms = out.node("Log", {out.node("Max", {pooled, out.number(1e-37)})});

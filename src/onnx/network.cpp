@@ -68,6 +68,10 @@ struct Translation {
     return out.node(pool.average ? "AveragePool" : "MaxPool", in, attributes);
   }
 
+  Value operator()(const op::Centre& /*op*/) const {
+    return out.node("Sub", {in[0], out.node("ReduceMean", in, {{"axes", Integers{axis_of(Axis::width)}}})});
+  }
+
   Value operator()(const op::Input& /*op*/) const { return in[0]; }
   Value operator()(const op::Sigmoid& /*op*/) const { return out.node("Sigmoid", in); }
   Value operator()(const op::Concat& op) const { return out.node("Concat", in, {{"axis", axis_of(op.axis)}}); }

@@ -69,6 +69,9 @@ Graph Recipe::network_graph(Index classes) const {
   if (training.schedule == TrainingOptions::Schedule::plateau && training.validation == 0) {
     throw InputError("training.schedule = plateau follows the validation loss, so training.validation must not be 0");
   }
+  if (network.kind == NetworkOptions::Kind::two_views && training.batch_size == 1) {
+    throw InputError("two-views normalises its spectra over the batch, so training.batch_size must be 2 or more");
+  }
   return build_network(network, segment_shape(front_end), classes);
 }
 

@@ -31,6 +31,7 @@ struct TrainingOptions {
   bool adapt_window = false;
   Index networks = 1;
   double calibration = 0;
+  bool calibrate_apart = false;
   double teacher_share = 0.9;
   double teacher_temperature = 2;
 
@@ -66,6 +67,7 @@ struct TrainingOptions {
           "trained one after another, each for all the steps; their logits are averaged");
     f.add("calibration", &calibration, {0, 0.5},
           "the share of locations that the last network leaves out, to calibrate on");
+    f.add("calibrate_apart", &calibrate_apart, {}, "an extra network leaves them out instead, and is not kept");
     f.add("teacher_share", &teacher_share, {0, 1},
           "with --teacher: the weight of its answers, against that of the labels");
     f.add("teacher_temperature", &teacher_temperature, {0.1, 100},

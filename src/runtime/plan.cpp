@@ -215,6 +215,10 @@ class Planner {
     });
   }
 
+  void lower(const op::Centre& /*op*/) {
+    map([](const Image& in, const Image& out, float*) { kernels::centre_rows(in, out); });
+  }
+
   void lower(const op::Flatten& /*op*/) {
     map([](const Image& in, const Image& out, float*) {
       for (Index n = 0; n < in.count; ++n) {

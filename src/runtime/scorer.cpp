@@ -23,20 +23,22 @@ std::string_view Scorer::answer(const Scores& scores) const {
 // The first segment's row gathers the result.
 void Scorer::add_member(const Member& member, std::span<float> logits, Scores& scores) const {
   const Index classes = member.network.outputs();
-  const auto segments = static_cast<float>(member.network.segments());
+  const auto segments = static_cast<float>(logits.size()) / static_cast<float>(classes);
   // In a vote, the mean counts as one more voter. It settles ties, and keeps probabilities above zero.
   const float vote = member.network.front_end().vote ? 1 / (segments + 1) : 0;
   const float share = vote > 0 ? vote / segments : 1 / segments;
+  const bool pools_logits = member.network.front_end().pools_logits();
   const std::span<float> pooled = logits.first(classes);
   for (Index first = 0; first < std::ssize(logits); first += classes) {
     const std::span<float> own = logits.subspan(first, classes);
-    softmax(own);
-    if (std::isnan(own[0])) throw InputError("the model's output is not finite");
+    if (!pools_logits) softmax(own);
     const Index best = std::ranges::max_element(own) - own.begin();
     for (Index c = 0; c < classes; ++c) pooled[c] = (first > 0 ? pooled[c] : 0) + share * own[c];
     pooled[best] += vote;
     ++scores.segment_votes[member.places[best]];
   }
+  if (pools_logits) softmax(pooled);
+  if (std::isnan(pooled[0])) throw InputError("the model's output is not finite");
   temper(pooled, member.temperature);
   for (Index c = 0; c < classes; ++c) {
     scores.probabilities[member.places[c]] += pooled[c] / static_cast<double>(members_.size());

@@ -10,6 +10,8 @@ namespace soundmark {
 Segmenter::Segmenter(const Model& model)
     : layout_(model.front_end.layout(model.front_end.window_samples())),
       count_(model.front_end.segments_per_window()),
+      frames_(model.front_end.frames_per_segment()),
+      silence_ceiling_(static_cast<float>(model.front_end.silence_ceiling())),
       shift_(model.tensors.at(input_mean).clone()),
       scale_(model.tensors.at(input_scale).clone()) {
   std::ranges::transform(shift_.values, scale_.values, shift_.data(),
@@ -24,11 +26,24 @@ void Segmenter::standardise(float* features) const {
   }
 }
 
+const float* Segmenter::start_of(const float* features, Index channel, Index segment) const {
+  return features +
+         (layout_.first_rows[channel] + spread(segment, count_, layout_.frames(channel) - frames_)) * layout_.mels;
+}
+
+bool Segmenter::is_silent(const float* features, Index segment) const {
+  const float* values = start_of(features, 0, segment);
+  for (Index i = 0; i < frames_ * layout_.mels; ++i) {
+    const Index mel = i % layout_.mels;
+    if (values[i] > silence_ceiling_ * scale_.values[mel] + shift_.values[mel]) return false;
+  }
+  return true;
+}
+
 void Segmenter::cut(const float* features, Index channel, Index first, const kernels::Image& out) const {
   const Index mels = layout_.mels;
   for (Index n = 0; n < out.count; ++n) {
-    const Index start = spread(first + n, count_, layout_.frames(channel) - out.width);
-    const float* segment = features + (layout_.first_rows[channel] + start) * mels;
+    const float* segment = start_of(features, channel, first + n);
     if (out.column_stride == 1) {
       kernels::transpose(segment, mels, out.width, mels, out.at(n, 0, 0), out.row_stride);
       continue;

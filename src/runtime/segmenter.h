@@ -16,12 +16,18 @@ class Segmenter {
 
   /// Comes before any cutting.
   void standardise(float* features) const;
+  /// Whether the first channel of a segment is digital silence.
+  bool is_silent(const float* features, Index segment) const;
   /// Fills `out`, of mels x frames, with one channel of the segments from number `first` on.
   void cut(const float* features, Index channel, Index first, const kernels::Image& out) const;
 
  private:
+  const float* start_of(const float* features, Index channel, Index segment) const;
+
   FeatureLayout layout_;
   Index count_;
+  Index frames_;
+  float silence_ceiling_;
   Tensor shift_;  ///< After the scale.
   Tensor scale_;
 };

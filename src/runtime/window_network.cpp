@@ -1,6 +1,7 @@
 #include "runtime/window_network.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "kernels/layout.h"
 
@@ -68,7 +69,12 @@ void WindowNetwork::run(std::span<const float> window, const std::function<void(
     }
   };
   threads_.for_each(lanes, std::cref(run_lane));
-  take({out, static_cast<size_t>(segments() * outputs_)});
+  Index heard = 0;
+  for (Index i = 0; front_end().skip_silence && i < segments(); ++i) {
+    if (!segmenter_.is_silent(features, i))
+      std::memmove(out + heard++ * outputs_, out + i * outputs_, outputs_ * sizeof(float));
+  }
+  take({out, static_cast<size_t>((heard > 0 ? heard : segments()) * outputs_)});
 }
 
 }  // namespace soundmark

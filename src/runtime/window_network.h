@@ -17,10 +17,9 @@ class WindowNetwork {
   WindowNetwork(const Model& model, ThreadPool& threads);
 
   const FrontEndOptions& front_end() const { return front_end_.options(); }
-  Index segments() const { return segmenter_.count(); }
   Index outputs() const { return outputs_; }
 
-  /// Calls `take` with [segments][outputs], which it may change.
+  /// Calls `take` with [segments][outputs], which it may change. Segments that are skipped as silent are left out.
   void run(std::span<const float> window, const std::function<void(std::span<float>)>& take) const;
 
  private:
@@ -30,6 +29,7 @@ class WindowNetwork {
   };
 
   class Lease;
+  Index segments() const { return segmenter_.count(); }
   void run_segments(const float* features, Index first, Index count, Buffer& memory, float* out) const;
 
   FrontEnd front_end_;

@@ -24,11 +24,11 @@ struct NormNodes {
 };
 
 /// Takes what follows the batch norm at the chain's end. The layer runs in the place of `first`, so it can only add a
-/// value from before that, which joins `inputs`.
+/// value from before that, which joins `inputs`. The sum of the views stays apart, since the loss reads its terms.
 NormNodes take_norm(const Graph& graph, Chain& chain, NodeId first, std::vector<NodeId>& inputs) {
   NormNodes norm{&graph[chain.last()]};
   Chain summed = chain;
-  if (const NodeId addend = summed.take_sum(); addend >= 0 && addend < first) {
+  if (const NodeId addend = summed.take_sum(); addend >= 0 && addend < first && summed.last() < graph.size() - 1) {
     chain = summed;
     inputs.push_back(norm.addend = addend);
   }
@@ -178,6 +178,9 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
           },
           [&](const op::Sigmoid&) -> Run { return [&](const Pass& p) { return p.input(node).sigmoid(); }; },
           [&](const op::Pool& op) -> Run { return [&](const Pass& p) { return backend.pool(op, p.input(node)); }; },
+          [&](const op::Centre&) -> Run {
+            return [&](const Pass& p) { return p.input(node) - p.input(node).mean(dimension(Axis::width), true); };
+          },
           [&](const op::Slice& op) -> Run {
             return [&](const Pass& p) { return p.input(node).narrow(dimension(op.axis), op.start, op.length); };
           },

@@ -55,6 +55,7 @@ struct Learner::State {
         options(task.recipe.training),
         batch_size(task.recipe.training.batch_size),
         classes(std::ssize(task.model.labels)),
+        view_logits(task.model.graph.views()),
         backend(start_backend(resources)),
         interpreter(task.model.graph, *backend),
         parameters(task.model.graph, *backend, options.optimizer == TrainingOptions::Optimizer::muon),
@@ -79,8 +80,12 @@ struct Learner::State {
     const Feed::Batch batch = feed.assemble();
     const NamedTensors views = parameters.views(true);
     Interpreter::Values values = interpreter.forward(views, batch.input, batch.keys);
-    const at::Tensor logits = values.back().flatten(1).to(at::kFloat);
-    const at::Tensor loss = mean_loss(logits, batch.targets);
+    const at::Tensor logits = values.back().flatten(1);
+    at::Tensor loss;
+    for (const NodeId view : view_logits) {
+      const at::Tensor own = mean_loss(values[view].flatten(1).to(at::kFloat), batch.targets);
+      loss = loss.defined() ? (loss + own) / 2 : own;
+    }
     // Without lanes, each value can be reused as soon as its gradient is taken.
     if (backend->device().is_cpu()) values.clear();
     parameters.take_gradients(loss, views);
@@ -107,6 +112,7 @@ struct Learner::State {
   TrainingOptions options;
   Index batch_size;
   Index classes;
+  std::vector<NodeId> view_logits;
   std::unique_ptr<Backend> backend;
   Interpreter interpreter;
   Parameters parameters;

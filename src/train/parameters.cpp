@@ -12,19 +12,17 @@ namespace soundmark {
 namespace {
 
 /// Muon suits maps between learned features: not those from the input or to the classes, nor single channels' kernels.
-bool is_hidden_matrix(const Graph& graph, const Node& node, const WeightSpec& spec) {
-  const auto is_matrix = [](const Node& other) { return other.as<op::Conv>() || other.as<op::Dense>(); };
-  const Node& last = *std::ranges::find_if(graph.nodes().rbegin(), graph.nodes().rend(), is_matrix);
-  return spec.shape.size() > 1 && spec.shape[1] >= 8 && &node != &last;
+bool is_hidden_matrix(const Graph& graph, NodeId id, const WeightSpec& spec) {
+  return spec.shape.size() > 1 && spec.shape[1] >= 8 && std::ranges::count(graph.classifiers(), id) == 0;
 }
 
 }  // namespace
 
 Parameters::Parameters(const Graph& graph, Backend& backend, bool orthogonal) : backend_(backend) {
-  for (const Node& node : graph.nodes()) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    const Node& node = graph[id];
     for (const WeightSpec& spec : graph.weights(node)) {
-      slots_.push_back(
-          {spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, node, spec)});
+      slots_.push_back({spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, id, spec)});
     }
   }
   std::ranges::stable_sort(slots_, {}, &Slot::orthogonal);

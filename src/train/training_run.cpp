@@ -104,6 +104,9 @@ TrainingRun::TrainingRun(const Dataset& dataset, const Job& job, const Resources
   const Stopwatch caching;
   stock_originals();
   cache_seconds_ = caching.seconds();
+  const TrainingOptions& training = recipe_.training;
+  const bool spare = !hold_out(dataset, heard_, training.calibration, training.seed).test.empty();
+  networks_ = training.networks + (training.calibrate_apart && spare ? 1 : 0);
 }
 
 void TrainingRun::stock_originals() {
@@ -134,10 +137,14 @@ Index TrainingRun::class_of(Index clip) const {
   return std::ranges::lower_bound(blank_.labels, dataset_.labels[dataset_.clips[clip].label]) - blank_.labels.begin();
 }
 
+std::string TrainingRun::prefix_of(Index network) const {
+  return network < recipe_.training.networks ? copy_prefix(network, recipe_.training.networks) : "calibration.";
+}
+
 // Only the last network goes without them, so that the others learn from every location.
 Fold TrainingRun::calibration_split(Index network) const {
   const TrainingOptions& training = recipe_.training;
-  return hold_out(dataset_, heard_, network + 1 == training.networks ? training.calibration : 0, training.seed);
+  return hold_out(dataset_, heard_, network + 1 == networks_ ? training.calibration : 0, training.seed);
 }
 
 Task TrainingRun::make_task(Index network) const {
@@ -152,7 +159,7 @@ Task TrainingRun::make_task(Index network) const {
   }
   if (network > 0) training.seed = static_cast<Index>(Random("network", {training.seed, network}).bits() >> 16);
   task.model.tensors.merge(initial_tensors(task.model.graph, training.seed));
-  if (source_) concerning(job_.from, [&] { start_from(*source_, network, recipe_, task.model); });
+  if (source_) concerning(job_.from, [&] { start_from(*source_, network % training.networks, recipe_, task.model); });
 
   std::vector<Stock> validation;
   for (const Stock& stock : originals_) {
@@ -172,8 +179,12 @@ Task TrainingRun::make_task(Index network) const {
     task.classes.push_back(class_of(stock.clip));
     bytes += cache_.bytes(stock.entry);
   }
-  const std::string which =
-      training.networks > 1 ? fmt::format("Network {} of {}: ", network + 1, training.networks) : "";
+  std::string which;
+  if (network == training.networks) {
+    which = "Again, to calibrate: ";
+  } else if (training.networks > 1) {
+    which = fmt::format("Network {} of {}: ", network + 1, training.networks);
+  }
   resources_.observer.note(fmt::format("{}{} to train on, {} and {} to validate on. Their features take {} in {}.",
                                        which, counted(std::ssize(split.train), "clip"),
                                        counted(std::ssize(variants), "augmented signal"),
@@ -182,29 +193,36 @@ Task TrainingRun::make_task(Index network) const {
 }
 
 void TrainingRun::train(const CheckpointOptions& checkpoints, Checkpoint& checkpoint) {
-  const Index networks = recipe_.training.networks;
-  while (checkpoint.network < networks) {
+  while (checkpoint.network < networks_) {
     const Stopwatch caching;
     const Task task = make_task(checkpoint.network);
     cache_seconds_ += caching.seconds();
     const LoopResult end = run_loop(task, resources_, checkpoints, checkpoint);
     examples_per_second_ = end.examples_per_second;
-    add_prefixed(end.weights, copy_prefix(checkpoint.network, networks), checkpoint.finished);
+    add_prefixed(end.weights, prefix_of(checkpoint.network), checkpoint.finished);
     checkpoint = {.fingerprint = checkpoint.fingerprint,
                   .history = end.history,
                   .network = checkpoint.network + 1,
                   .finished = checkpoint.finished};
-    if (networks > 1 && resources_.team.leads()) save_checkpoint(checkpoint, checkpoints.path);
+    if (networks_ > 1 && resources_.team.leads()) save_checkpoint(checkpoint, checkpoints.path);
   }
 }
 
-std::vector<HeldOutClip> TrainingRun::score_held_out(Tensors finished) const {
-  const Index last = recipe_.training.networks - 1;
-  Model network = blank_;
-  network.tensors.merge(take_prefixed(finished, copy_prefix(last, recipe_.training.networks)));
-  Selection clips = calibration_split(last).test;
+Model TrainingRun::joined(Tensors weights, Index networks, const std::vector<float>& view_weights) const {
+  Model model = blank_;
+  model.graph = side_by_side(blank_.graph, networks);
+  model.tensors.merge(weights);
+  model.tensors.merge(averaging_tensors(std::ssize(model.labels), networks, view_weights));
+  return model;
+}
+
+/// The answers of the last network, which has `weights`.
+std::vector<HeldOutClip> TrainingRun::score_held_out(const Tensors& weights,
+                                                     const std::vector<float>& view_weights) const {
+  Selection clips = calibration_split(networks_ - 1).test;
   if (source_) std::erase_if(clips, [&](Index i) { return source_->trained_on.contains(dataset_.clips[i].content); });
-  const Scorer scorer(Ensemble({network}), resources_.threads);
+  if (clips.empty()) return {};
+  const Scorer scorer(Ensemble({joined(weights, 1, view_weights)}), resources_.threads);
   const Index window = scorer.front_end().window_samples();
   const auto score = [&](ClipReader& reader, Index clip) {
     HeldOutClip own{class_of(clip)};
@@ -224,11 +242,13 @@ std::vector<HeldOutClip> TrainingRun::score_held_out(Tensors finished) const {
 }
 
 Model TrainingRun::finish(const Checkpoint& checkpoint) const {
-  const Index networks = recipe_.training.networks;
-  Model model = blank_;
-  model.graph = side_by_side(blank_.graph, networks);
-  model.tensors.merge(Tensors(checkpoint.finished));
-  model.tensors.merge(averaging_tensors(std::ssize(model.labels), networks));
+  Tensors others = checkpoint.finished;
+  const Tensors last = take_prefixed(others, prefix_of(networks_ - 1));
+  const std::vector<float> view_weights = blank_.graph.views().size() == 1
+                                              ? std::vector{1.0F}
+                                              : weigh_views(score_held_out(last, {1, 0}), score_held_out(last, {0, 1}));
+  const Index kept = recipe_.training.networks;
+  Model model = joined(kept < networks_ ? others : checkpoint.finished, kept, view_weights);
   model.fingerprint = checkpoint.fingerprint;
   std::vector<std::string> hashes;
   for (const Index clip : heard_) hashes.push_back(dataset_.clips[clip].content);
@@ -237,7 +257,7 @@ Model TrainingRun::finish(const Checkpoint& checkpoint) const {
   if (source_) model.trained_on.add(source_->trained_on);
   if (recipe_.training.calibration == 0) return model;
 
-  const std::vector<HeldOutClip> held_out = score_held_out(checkpoint.finished);
+  const std::vector<HeldOutClip> held_out = score_held_out(last, view_weights);
   if (held_out.empty()) {
     resources_.observer.warn(
         "the probabilities are not calibrated, and no answer will be marked uncertain: that needs a class with a "

@@ -24,9 +24,11 @@ class TrainingRun {
 
  private:
   void stock_originals();
+  std::string prefix_of(Index network) const;
   Fold calibration_split(Index network) const;
   Task make_task(Index network) const;
-  std::vector<HeldOutClip> score_held_out(Tensors finished) const;
+  Model joined(Tensors weights, Index networks, const std::vector<float>& view_weights) const;
+  std::vector<HeldOutClip> score_held_out(const Tensors& weights, const std::vector<float>& view_weights) const;
   Index class_of(Index clip) const;
 
   const Dataset& dataset_;
@@ -38,7 +40,8 @@ class TrainingRun {
   FeatureCache cache_;
   CorpusBuilder builder_;
   std::vector<Stock> originals_;
-  Selection heard_;  ///< The clips that are not silent.
+  Selection heard_;     ///< The clips that are not silent.
+  Index networks_ = 0;  ///< Those to train: the model's own, and perhaps one more to calibrate with.
   Lessons lessons_;
   double cache_seconds_ = 0;
   std::optional<double> examples_per_second_;

@@ -87,7 +87,7 @@ TEST(Stream, AllocatesNothingOnceWarm) {
   if (allocations() < 0) GTEST_SKIP() << "a sanitizer owns the allocator";
   const std::vector<float> samples = changing_sound(200000);
   for (const Kind kind :
-       {Kind::residual, Kind::multires, Kind::cp_mobile, Kind::dcnn_bi, Kind::dcase2018_cnn, Kind::dcase2017_mlp}) {
+       {Kind::two_views, Kind::multires, Kind::cp_mobile, Kind::dcnn_bi, Kind::dcase2018_cnn, Kind::dcase2017_mlp}) {
     for (const auto& [rate, threads] :
          {std::pair(16000, 1), std::pair(8000, 1), std::pair(44100, 1), std::pair(48000, 2)}) {
       Index windows = 0;
@@ -148,11 +148,28 @@ TEST(Classifier, AveragesAnEnsemblesProbabilitiesAndAModelsNetworksLogits) {
 
   Model joined = models[0];
   joined.graph = side_by_side(joined.graph, 2);
-  joined.tensors.merge(averaging_tensors(2, 2));
+  joined.tensors.merge(averaging_tensors(2, 2, {1}));
   for (const Index i : {0, 1}) add_prefixed(models[i].tensors, copy_prefix(i, 2), joined.tensors);
   joined.calibration.temperature = 0.25;
   EXPECT_NEAR(first_share({joined}), 1 / (1 + std::pow((1 - a) * (1 - b) / (a * b), 2)), 1e-5);
   EXPECT_EQ(classifier_of({joined}).embedding_size(), 2 * classifier_of({models[0]}).embedding_size());
+}
+
+TEST(Classifier, HearsNoGainInTheTextureView) {
+  const std::vector<float> samples = changing_sound(8000);
+  std::vector<float> quiet = samples;
+  for (float& sample : quiet) sample /= 4;
+  const auto change = [&](const std::vector<float>& view_weights) {
+    Model model = small_model(Kind::two_views);
+    model.graph = side_by_side(model.graph, 1);
+    model.tensors.merge(averaging_tensors(2, 1, view_weights));
+    model.calibration.temperature = 10;
+    const Classifier classifier = classifier_of({model});
+    return relative_error(classifier.classify({quiet, 16000}).probabilities,
+                          classifier.classify({samples, 16000}).probabilities);
+  };
+  EXPECT_LT(change({1, 0}), 1e-5);
+  EXPECT_GT(change({0, 1}), 1e-2);
 }
 
 TEST(Classifier, RefusesAudioThatIsNotSound) {

@@ -1,4 +1,4 @@
-"""What the default recipe adds: adaptation, several networks, calibration and Muon."""
+"""What the default recipe adds: adaptation, two views, several networks, calibration and Muon."""
 
 import subprocess
 
@@ -10,7 +10,7 @@ from safetensors.numpy import load_file
 from scipy.special import log_softmax
 
 from front_end import FrontEnd
-from networks import Residual, load_weights
+from networks import TwoViews, load_weights
 from program import (
     TINY_DEFAULT,
     command,
@@ -23,6 +23,7 @@ from program import (
     settings,
     wait_until,
     weight_difference,
+    write_audio,
     write_rows,
 )
 
@@ -44,7 +45,7 @@ def test_the_steps_follow_the_amount_of_audio_unless_they_are_given(scenes, tmp_
     assert run_json("train", scenes, *arguments, "--steps=3")["steps"] == 3
     run("train", scenes, *arguments, "--epochs=2")
     epochs = [(row["network"], row["epoch"]) for row in read_rows(tmp_path / "m.history.csv")]
-    assert epochs == [("1", "1"), ("1", "2"), ("2", "1"), ("2", "2")]
+    assert epochs == [(network, epoch) for network in "123" for epoch in "12"]
     low = settings("front_end.sample_rate=8000", "front_end.hop_length=441")
     run(
         "synth", tmp_path / "hours", "--classes=2", "--locations=2", "--clips=3", "--duration=600", "--sample-rate=8000"
@@ -52,17 +53,72 @@ def test_the_steps_follow_the_amount_of_audio_unless_they_are_given(scenes, tmp_
     assert run_json("train", tmp_path / "hours", *arguments, *low)["steps"] == round(20 * 2**0.7)
 
 
+def view_weights(model, networks):
+    return [networks * load_file(model)[f"mean.{name}.weight"].item(0) for name in ("conv", "conv2")]
+
+
+@pytest.mark.parametrize("telling", ["texture", "spectrum"])
+def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling):
+    """Noise with a beat and a peak. One of them follows the class, and the other the location."""
+    random, rows, time_s = np.random.default_rng(1), [], np.arange(44100) / 44100
+    for label, place in np.ndindex(3, 12):
+        beat, peak = (label, random.integers(3))[:: 1 if telling == "texture" else -1]
+        for _ in range(3):
+            colour = 1 + 10 * np.exp(-(np.log2(np.arange(1, 22052) / (300 * 4**peak)) ** 2) * 4)
+            noise = np.fft.irfft(colour * np.fft.rfft(random.normal(0, 0.005, 44100)))
+            level = 1 + 0.8 * np.sin(2 * np.pi * ((2, 5, 12)[beat] * time_s + random.random()))
+            soundfile.write(tmp_path / f"{len(rows)}.wav", noise * level, 44100)
+            rows.append({"filename": f"{len(rows)}.wav", "label": f"c{label}", "location": f"{label}-{place}"})
+    plain = settings("training.networks=1", "training.calibration=0.4", "augment.equaliser_db=0", "augment.mask_mels=0")
+    run("train", write_rows(tmp_path / "meta.csv", rows), "-o", tmp_path / "m", *TINY_DEFAULT, *plain, "--steps=200")
+    texture, spectrum = view_weights(tmp_path / "m", 1)
+    assert spectrum / texture < 0.2 if telling == "texture" else spectrum / texture > 2
+
+
+def test_a_batch_of_one_is_refused(scenes, tmp_path):
+    assert "must be 2 or more" in run("train", scenes, "-o", tmp_path / "m", "--batch-size=1", status=2).stderr
+
+
 def test_it_is_the_mean_of_pytorchs_networks_at_its_temperature(calibrated, scenes):
     clips, facts = sorted(scenes.glob("audio/*-1-1.wav")), run_json("info", calibrated)
-    networks = [load_weights(Residual(3, 8), calibrated, f"network{i}.") for i in (1, 2)]
-    expected = []
+    networks = [load_weights(TwoViews(3, 8, 64), calibrated, f"network{i}.") for i in (1, 2)]
+    weights, expected = torch.tensor(view_weights(calibrated, 2)).view(2, 1, 1), []
     with torch.no_grad():
         for clip in clips:
             x = FrontEnd(calibrated)(torch.from_numpy(soundfile.read(clip, dtype="float32")[0]))
-            pooled = (sum(network(x) for network in networks) / 2).softmax(1).mean(0)
-            expected.append((pooled.log() / facts["temperature"]).softmax(0).numpy())
+            logits = (weights * sum(network(x) for network in networks) / 2).sum(0).mean(0)
+            expected.append((logits / facts["temperature"]).softmax(0).numpy())
     assert facts["temperature"] != 1
     assert np.abs(probabilities(calibrated, *clips) - expected).max() < 1e-4
+
+
+def test_padding_with_digital_silence_has_no_say(calibrated, clip, tmp_path):
+    """The window's two segments last 0.96 s, and lie at its ends."""
+    samples = soundfile.read(clip, dtype="float32")[0] * (np.arange(88200) < 44100)
+    networks = [load_weights(TwoViews(3, 8, 64), calibrated, f"network{i}.") for i in (1, 2)]
+    weights = torch.tensor(view_weights(calibrated, 2)).view(2, 1, 1)
+    with torch.no_grad():
+        x = FrontEnd(calibrated)(torch.from_numpy(samples))
+        logits = (weights * sum(network(x) for network in networks) / 2).sum(0) / run_json("info", calibrated)[
+            "temperature"
+        ]
+    assert (logits[0].softmax(0) - logits.mean(0).softmax(0)).abs().max() > 1e-3
+    padded = write_audio(tmp_path / "padded.wav", samples, 44100)
+    assert probabilities(calibrated, padded)[0] == pytest.approx(logits[0].softmax(0).numpy(), abs=1e-4)
+
+
+def test_calibrating_apart_leaves_the_network_all_locations(scenes, tmp_path):
+    arguments = ["train", scenes, *TINY_DEFAULT, "--steps=5", "--set=training.networks=1"]
+    changes = {"apart": [], "none": ["training.calibration=0"], "within": ["training.calibrate_apart=false"]}
+    for name, own in changes.items():
+        run(*arguments, "-o", tmp_path / name, *settings(*own))
+    apart, none, within = (load_file(tmp_path / name) for name in changes)
+    assert {name for name in apart | none if not np.array_equal(apart[name], none[name])} <= {
+        "mean.conv.weight",
+        "mean.conv2.weight",
+    }
+    assert not np.array_equal(apart["spectrum.conv.weight"], within["spectrum.conv.weight"])
+    assert run_json("info", tmp_path / "apart")["threshold"] >= 0.5
 
 
 def test_confidence_is_scored_as_defined(calibrated, scenes):
@@ -97,8 +153,11 @@ def test_the_test_side_touches_neither_weights_nor_calibration(scenes, tmp_path)
 
 def test_with_no_location_to_spare_it_says_that_it_is_not_calibrated(tmp_path):
     data = generated(tmp_path / "data", 1, locations=1, clips=3)
-    assert "not calibrated" in run("train", data, "-o", tmp_path / "m", *TINY_DEFAULT, "--steps=2").stderr
+    notes = run("train", data, "-o", tmp_path / "m", *TINY_DEFAULT, "--steps=2").stderr
+    assert "not calibrated" in notes
+    assert "to calibrate:" not in notes
     assert run_json("info", tmp_path / "m")["threshold"] == 0
+    assert view_weights(tmp_path / "m", 2) == [1, 0.5]
 
 
 def test_a_run_killed_in_its_second_network_resumes_to_the_same_model(scenes, tmp_path):
@@ -109,7 +168,7 @@ def test_a_run_killed_in_its_second_network_resumes_to_the_same_model(scenes, tm
         wait_until(
             lambda: (
                 checkpoint.exists()
-                and {"stem.conv.weight", "finished/network1.stem.conv.weight"} <= load_file(checkpoint).keys()
+                and {"spectrum.conv.weight", "finished/network1.spectrum.conv.weight"} <= load_file(checkpoint).keys()
             ),
             process,
         )
@@ -158,29 +217,29 @@ def test_muon_and_distillation_take_pytorchs_steps(tmp_path, taught):
     run(*arguments, "-o", tmp_path / "start", "--steps=1", "--learning-rate=1e-12")
     run(*arguments, "-o", tmp_path / "end", "--steps=4", "--learning-rate=1e-4")
 
-    network = load_weights(Residual(3, 16), tmp_path / "start").train()
+    network = load_weights(TwoViews(3, 16, 32), tmp_path / "start").train()
     start = {key: value.detach().clone() for key, value in network.named_parameters()}
     x = torch.cat(
         [FrontEnd(tmp_path / "start")(torch.from_numpy(soundfile.read(clip, dtype="float32")[0])) for clip in clips]
     )
-    kernels = [value for value in network.parameters() if value.ndim == 4][1:-1]
+    kernels = [value for value in network.parameters() if value.ndim == 4 and min(value.shape[:2]) > 3]
     matrices = [torch.nn.Parameter(kernel.data.view(len(kernel), -1)) for kernel in kernels]
     others = [value for value in network.parameters() if all(value is not kernel for kernel in kernels)]
     optimizers = [
         torch.optim.Muon(matrices, 1e-4, 2, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, 1e-4, weight_decay=2),
     ]
-    soft = torch.from_numpy(np.exp(log_softmax(teacher / 2, 1))).float()
+    soft = torch.from_numpy(np.exp(log_softmax(teacher / 2, 1))).float().repeat(2, 1)
     for _ in range(4):
         network.zero_grad()
-        logits = network(x)
-        loss = torch.nn.functional.cross_entropy(logits, torch.tensor([0, 0, 1, 1, 2, 2]), label_smoothing=0.2)
+        logits = network(x).flatten(0, 1)
+        loss = torch.nn.functional.cross_entropy(logits, torch.tensor([0, 0, 1, 1, 2, 2] * 2), label_smoothing=0.2)
         (0.1 * loss + 0.9 * 4 * torch.nn.functional.cross_entropy(logits / 2, soft) if taught else loss).backward()
         for matrix, kernel in zip(matrices, kernels, strict=True):
             matrix.grad = kernel.grad.reshape(matrix.shape)
         for optimizer in optimizers:
             optimizer.step()
 
-    ours = dict(load_weights(Residual(3, 16), tmp_path / "end").named_parameters())
+    ours = dict(load_weights(TwoViews(3, 16, 32), tmp_path / "end").named_parameters())
     for key, theirs in network.named_parameters():
         assert (theirs - ours[key]).abs().median() < 0.15 * (theirs - start[key]).abs().median(), key

@@ -37,11 +37,11 @@ def test_fine_tuning_keeps_the_layers_and_the_known_classes(calibrated, scenes, 
     run(*arguments, "-o", tmp_path / "start", "--steps=1", "--learning-rate=1e-12")
     old, new, labels = load_file(calibrated), load_file(tmp_path / "start"), run_json("info", calibrated)["labels"]
     assert run_json("info", tmp_path / "start")["labels"] == ["garden", "street"]
-    for name in ("input.mean", "network1.stem.conv.weight", "network2.stage3.conv.weight"):
+    for name in ("input.mean", "network1.texture.stem.conv.weight", "network2.spectrum.conv.weight"):
         assert np.abs(new[name] - old[name]).max() < 1e-9
-    head = "network2.head.conv2.weight"
-    assert np.abs(new[head][1] - old[head][labels.index("street")]).max() < 1e-9
-    assert np.abs(new[head][0] - old[head]).max(axis=(1, 2, 3)).min() > 0.01
+    for head in ("network2.texture.head.conv2.weight", "network1.spectrum.conv2.weight"):
+        assert np.abs(new[head][1] - old[head][labels.index("street")]).max() < 1e-9
+        assert np.abs(new[head][0] - old[head]).max(axis=(1, 2, 3)).min() > 0.01
     run(*arguments, "-o", tmp_path / "tuned", "--steps=30")
     assert run_json("evaluate", tmp_path / "tuned", tmp_path / "new.csv")["accuracy"] > 0.9
     assert "cannot be set" in error(*arguments, "-o", tmp_path / "other", "--set=network.width=16", status=2)

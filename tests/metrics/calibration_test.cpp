@@ -37,6 +37,20 @@ TEST(Calibration, UndoesADistortionAndKeepsItsPromise) {
   }
 }
 
+TEST(Calibration, WeighsViewsByTheirErrorsAndNotByTheirConfidence) {
+  EXPECT_EQ(weigh_views({}, {}), (std::vector{1.0F, 0.5F}));
+  const std::vector<HeldOutClip> honest = distorted_clips(1);
+  for (const float weight : weigh_views(honest, distorted_clips(2.5))) EXPECT_NEAR(weight, 1, 0.02);
+
+  // Right in nine of ten, and in six. Calibrated, they have Brier scores of 2 p (1 - p).
+  std::vector<HeldOutClip> good(1000, {0, {{0.8F, 0.2F}}});
+  std::vector<HeldOutClip> poor = good;
+  for (size_t i = 0; i < 400; ++i) poor[i].truth = good[i / 4].truth = 1;
+  EXPECT_NEAR(weigh_views(good, poor)[1], std::pow(0.18 / 0.48, 2), 0.003);
+  EXPECT_NEAR(weigh_views(poor, good)[0], std::pow(0.18 / 0.48, 2), 0.003);
+  EXPECT_EQ(weigh_views(poor, good)[1], 1);
+}
+
 TEST(Calibration, ClaimsNoCertaintyFromAFewRightAnswers) {
   const Calibration fitted = fit_calibration(std::vector(8, HeldOutClip{0, {{0.8F, 0.2F}}}));
   std::vector<float> shares = {0.8F, 0.2F};

@@ -48,7 +48,9 @@ def trained(recipe, data, path, *options):
 def windows_of(data, classifier):
     rate, size = classifier.sample_rate, round(classifier.window_s * classifier.sample_rate)
     clips = [soxr.resample(*soundfile.read(path, dtype="float32"), rate) for path in sorted(data.rglob("*.wav"))]
-    return np.stack([np.resize(clip, size) for clip in clips] + [np.zeros(size, np.float32)])
+    windows = [np.resize(clip, size) for clip in clips]
+    padded, faint = windows[0] * (np.arange(size) < size // 3), windows[1] * np.float32(1e-12)
+    return np.stack([*windows, padded, faint, np.zeros(size, np.float32)])
 
 
 def exported(model, path, *options):
@@ -75,7 +77,7 @@ def test_all_routes_agree(recipe, data, tmp_path):
     windows, rate = windows_of(data, classifier), classifier.sample_rate
     files = [write_audio(tmp_path / f"{i}.wav", window, rate) for i, window in enumerate(windows)]
     expected = probabilities(model, *files)
-    assert np.ptp(expected[:-1], axis=0).max() > 0.01, "the answers must depend on the audio"
+    assert np.ptp(expected[:-3], axis=0).max() > 0.01, "the answers must depend on the audio"
 
     session = exported(model, tmp_path / "model.onnx")
     metadata = session.get_modelmeta().custom_metadata_map
@@ -125,7 +127,7 @@ def test_smaller_weights_answer_nearly_alike(calibrated, scenes, tmp_path, kind,
         assert facts[key] == run_json("evaluate", path, scenes, "--fold=1")["accuracy"]
     assert 0 < np.abs(probabilities(small, scenes) - probabilities(calibrated, scenes)).max() < tolerance
     with safe_open(small, "numpy") as file:
-        assert file.get_tensor("network1.stage2.conv.weight").dtype == stored
+        assert file.get_tensor("network1.texture.stage2.conv.weight").dtype == stored
         assert sum(file.get_tensor(name).nbytes for name in file.keys()) == facts["weight_bytes"]  # noqa: SIM118
     assert "not from an export" in error("train", scenes, "-o", tmp_path / "tuned", "--from", small)
 

@@ -78,7 +78,7 @@ NodeId any_layer(const GraphBuilder& graph, NodeId x, Random& random) {
   const auto axis = static_cast<Axis>(random.below(3));
   const Index length = between(ceil_div(in.*along(axis), 2), in.*along(axis), random);
   const Extent size = up_to(3);
-  switch (random.below(9)) {
+  switch (random.below(10)) {
     case 0: return graph.conv(x, {between(2, 40, random), up_to(7), up_to(2), random.chance(0.5)});
     case 1: return graph.conv(x, {in.channels, size, up_to(3), random.chance(0.5), true});
     case 2: return graph.add(op::Pool{random.chance(0.5), size, up_to(3), {size.height / 2, size.width / 2}}, {x});
@@ -87,6 +87,7 @@ NodeId any_layer(const GraphBuilder& graph, NodeId x, Random& random) {
     case 5: return graph.concat({x, graph.sigmoid(x)}, axis);
     case 6: return graph.sum(graph.batch_norm(graph.conv(x, {in.channels, size})), x);
     case 7: return graph.leaky_relu(graph.batch_norm(x), 0.3);
+    case 8: return graph.sum(graph.add(op::Centre{}, {x}), graph.sigmoid(x));
     default: return graph.leaky_relu(graph.conv(x, {between(2, 40, random), up_to(5)}), 0.1);
   }
 }
@@ -123,7 +124,8 @@ TEST(Agreement, CpMobile) {
   expect_agreement("cp-mobile", {3, 61, 30}, 7, {"network.width=21"});
 }
 
-TEST(Agreement, Residual) {
+TEST(Agreement, ResidualAndTwoViews) {
+  expect_agreement("default", {2, 64, 48}, 2, {"network.kind=residual"});
   expect_agreement("default", {2, 128, 48}, 2);
   expect_agreement("default", {3, 61, 30}, 7, {"network.width=11"});
 }

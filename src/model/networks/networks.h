@@ -5,7 +5,7 @@
 namespace soundmark {
 
 struct NetworkOptions {
-  enum class Kind { multires, dcnn_bi, cp_mobile, dcase2017_mlp, dcase2018_cnn, residual };
+  enum class Kind { multires, dcnn_bi, cp_mobile, dcase2017_mlp, dcase2018_cnn, residual, two_views };
 
   Kind kind = Kind::cp_mobile;
   Index width = 32;
@@ -25,7 +25,8 @@ void multires(const GraphBuilder& graph, NodeId input, const NetworkOptions& opt
 void dcnn_bi(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
 void cp_mobile(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
 void dcase2017_mlp(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
-void residual(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
 void dcase2018_cnn(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
+void residual(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
+void two_views(const GraphBuilder& graph, NodeId input, const NetworkOptions& options, Index classes);
 
 }  // namespace soundmark
