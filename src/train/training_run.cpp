@@ -241,12 +241,19 @@ std::vector<HeldOutClip> TrainingRun::score_held_out(const Tensors& weights,
   return scored;
 }
 
+std::vector<float> TrainingRun::choose_view_weights(const Tensors& last) const {
+  if (blank_.graph.views().size() == 1) return {1};
+  std::vector<float> weights = weigh_views(score_held_out(last, {1, 0}), score_held_out(last, {0, 1}));
+  // Without locations, held-out clips may share a place with the others, and that flatters the spectrum most.
+  if (std::ranges::any_of(heard_, [&](Index clip) { return dataset_.clips[clip].group < 0; })) weights[0] = 1;
+  resources_.observer.note(fmt::format("The texture weighs {:.2f} and the spectrum {:.2f}.", weights[0], weights[1]));
+  return weights;
+}
+
 Model TrainingRun::finish(const Checkpoint& checkpoint) const {
   Tensors others = checkpoint.finished;
   const Tensors last = take_prefixed(others, prefix_of(networks_ - 1));
-  const std::vector<float> view_weights = blank_.graph.views().size() == 1
-                                              ? std::vector{1.0F}
-                                              : weigh_views(score_held_out(last, {1, 0}), score_held_out(last, {0, 1}));
+  const std::vector<float> view_weights = choose_view_weights(last);
   const Index kept = recipe_.training.networks;
   Model model = joined(kept < networks_ ? others : checkpoint.finished, kept, view_weights);
   model.fingerprint = checkpoint.fingerprint;

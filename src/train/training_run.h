@@ -29,6 +29,7 @@ class TrainingRun {
   Task make_task(Index network) const;
   Model joined(Tensors weights, Index networks, const std::vector<float>& view_weights) const;
   std::vector<HeldOutClip> score_held_out(const Tensors& weights, const std::vector<float>& view_weights) const;
+  std::vector<float> choose_view_weights(const Tensors& last) const;
   Index class_of(Index clip) const;
 
   const Dataset& dataset_;

@@ -57,8 +57,11 @@ def view_weights(model, networks):
     return [networks * load_file(model)[f"mean.{name}.weight"].item(0) for name in ("conv", "conv2")]
 
 
-@pytest.mark.parametrize("telling", ["texture", "spectrum"])
-def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling):
+@pytest.mark.parametrize(
+    ("telling", "group", "least", "most"),
+    [("texture", "location", 0, 0.2), ("spectrum", "location", 2, np.inf), ("spectrum", "none", 1, 1)],
+)
+def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling, group, least, most):
     """Noise with a beat and a peak. One of them follows the class, and the other the location."""
     random, rows, time_s = np.random.default_rng(1), [], np.arange(44100) / 44100
     for label, place in np.ndindex(3, 12):
@@ -70,9 +73,10 @@ def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, tellin
             soundfile.write(tmp_path / f"{len(rows)}.wav", noise * level, 44100)
             rows.append({"filename": f"{len(rows)}.wav", "label": f"c{label}", "location": f"{label}-{place}"})
     plain = settings("training.networks=1", "training.calibration=0.4", "augment.equaliser_db=0", "augment.mask_mels=0")
-    run("train", write_rows(tmp_path / "meta.csv", rows), "-o", tmp_path / "m", *TINY_DEFAULT, *plain, "--steps=200")
+    data = [write_rows(tmp_path / "meta.csv", rows), "--group-column", group]
+    run("train", *data, "-o", tmp_path / "m", *TINY_DEFAULT, *plain, "--steps=200")
     texture, spectrum = view_weights(tmp_path / "m", 1)
-    assert spectrum / texture < 0.2 if telling == "texture" else spectrum / texture > 2
+    assert least <= spectrum / texture <= most
 
 
 def test_a_batch_of_one_is_refused(scenes, tmp_path):
