@@ -68,6 +68,10 @@ std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const st
   return {std::min(1.0F, 1 / ratio), std::min(1.0F, ratio)};
 }
 
+// Four fifths had the lowest log loss on both scenes and events, with about 64 clips as a fifth. Among more clips
+// another fifth teaches less.
+double sharpening(double share, Index clips) { return 1 - share * std::min(1.0, 8 / std::sqrt(clips)); }
+
 Calibration fit_calibration(const std::vector<HeldOutClip>& clips) {
   Calibration best{.temperature = best_temperature(clips)};
   std::vector<double> confidences(clips.size());

@@ -23,4 +23,7 @@ constexpr double wanted_precision = 0.9;
 /// probabilities promise `wanted_precision`. There must be a clip, and each must have a window.
 Calibration fit_calibration(const std::vector<HeldOutClip>& clips);
 
+/// What multiplies the temperature for a network that also learned from those `clips`, a `share` of all.
+double sharpening(double share, Index clips);
+
 }  // namespace soundmark

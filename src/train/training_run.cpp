@@ -273,6 +273,7 @@ Model TrainingRun::finish(const Checkpoint& checkpoint) const {
     return model;
   }
   model.calibration = fit_calibration(held_out);
+  if (kept < networks_) model.calibration.temperature *= sharpening(recipe_.training.calibration, std::ssize(held_out));
   resources_.observer.note(
       fmt::format("Calibrated on {} held out from the training side. Answers below {} are uncertain.",
                   counted(std::ssize(held_out), "clip"), percent(model.calibration.threshold)));

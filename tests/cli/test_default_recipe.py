@@ -122,7 +122,9 @@ def test_calibrating_apart_leaves_the_network_all_locations(scenes, tmp_path):
         "mean.conv2.weight",
     }
     assert not np.array_equal(apart["spectrum.conv.weight"], within["spectrum.conv.weight"])
-    assert run_json("info", tmp_path / "apart")["threshold"] >= 0.5
+    # Temperatures are fitted in twelfths of a doubling, and the fifth that was held out then lowers them.
+    twelfths = 12 * np.log2(run_json("info", tmp_path / "apart")["temperature"] / 0.8)
+    assert twelfths == pytest.approx(round(twelfths))
 
 
 def test_confidence_is_scored_as_defined(calibrated, scenes):
