@@ -16,9 +16,10 @@ struct StftPlan {
   /// Those past n_fft / 2 are zeros, which keep spectra aligned with the cache's lines.
   Index bins() const { return round_up(n_fft() / 2 + 1, 16); }
 
-  /// The floats of scratch that each function below needs.
   /// The floats for the signals, or the spectra, of one vector of frames.
   Index group_size() const;
+
+  /// The floats of scratch that each function below needs.
   Index scratch_size() const;
 
   std::vector<float> window;

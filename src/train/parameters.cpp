@@ -11,7 +11,7 @@ namespace soundmark {
 
 namespace {
 
-/// Muon suits maps between learned features: not those from the input or to the classes, nor single channels' kernels.
+/// Muon suits maps between many features: not those from a few channels, nor those to the classes.
 bool is_hidden_matrix(const Graph& graph, NodeId id, const WeightSpec& spec) {
   return spec.shape.size() > 1 && spec.shape[1] >= 8 && std::ranges::count(graph.classifiers(), id) == 0;
 }
