@@ -23,9 +23,7 @@ namespace {
 /// The scratch memory for one group of frames.
 struct Group {
   Group(const StftPlan& plan, float* memory)
-      : signal(memory),
-        spectrum(signal + plan.group_size()),
-        fft_scratch(spectrum + plan.group_size()) {}
+      : signal(memory), spectrum(signal + plan.group_size()), fft_scratch(spectrum + plan.group_size()) {}
 
   float* signal;
   float* spectrum;

@@ -14,7 +14,7 @@ class TiledConv {
  public:
   TiledConv(const ConvGeometry& geometry, const TilingChoice& choice);
 
-  /// Takes weights as [filters][channels][rows][columns], and transforms them into the `weight_size()` floats of `room`.
+  /// Takes weights as [filters][channels][rows][columns], and transforms them into `room`, of `weight_size()`.
   void set_weights(const float* weights, float* room);
 
   Index scratch_size() const;

@@ -168,8 +168,12 @@ def test_consecutive_files_are_one_timeline_and_gaps_stay_gaps(calibrated, scene
     paths = [write_audio(tmp_path / f"20240528_{time}.wav", scene(scenes, *what)) for time, what in files.items()]
     rows = run_lines("scan", calibrated, *reversed(paths), "--switch-cost=6")
     assert [(row["label"], row["timeline"]) for row in rows] == [("park", 1)] * 3 + [("street", 2)]
-    hours = run_lines("scan", calibrated, tmp_path, "--switch-cost=6", "--format=intervals")
-    assert [(row["start_time"][11:], row["seconds"]) for row in hours] == [("12:00:00", 22), ("13:00:00", 2)]
+    hours = run_lines("scan", calibrated, tmp_path, "--switch-cost=6", "--threshold=0.5", "--format=intervals")
+    assert [(row["start_time"][11:], row["label"], row["seconds"]) for row in hours] == [
+        ("12:00:00", "park", 20),
+        ("12:00:00", "uncertain", 2),
+        ("13:00:00", "street", 2),
+    ]
 
 
 def test_bad_files_are_listed_and_the_good_done(model, walk, tmp_path):
