@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD)
   include(cmake/wheel_environment.cmake)
 endif()
-project(soundmark VERSION 0.4.0 LANGUAGES CXX)
+project(soundmark VERSION 0.5.0 LANGUAGES CXX)
 
 include(CMakeDependentOption)
 option(SOUNDMARK_PROGRAM "Build the soundmark program, which needs FFmpeg; without it there is only the library" ON)

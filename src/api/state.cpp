@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "kernels/layout.h"
-#include "model/graph_edits.h"
+#include "model/graph_builder.h"
 
 namespace soundmark {
 namespace {
@@ -11,6 +11,15 @@ Index checked_threads(int threads) {
   if (threads < 0 || threads > 1024)
     throw InputError("{} threads were asked for; give 1 to 1024, or 0 for all", threads);
   return threads == 0 ? available_threads() : threads;
+}
+
+/// `graph` with another output: what its last layers classify, averaged over the cells.
+Graph embedding_graph(Graph graph) {
+  const GraphBuilder builder(graph, "embedding.");
+  std::vector<NodeId> parts;
+  for (const NodeId id : graph.classifiers()) parts.push_back(builder.global_average(graph[id].inputs[0]));
+  builder.concat(parts);
+  return graph;
 }
 
 }  // namespace

@@ -159,6 +159,12 @@ Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Inde
   return fold_of(bundles, parts, chosen);
 }
 
+Selection spread_sample(const Selection& all, Index most) {
+  Selection sample(std::min(most, std::ssize(all)));
+  for (Index i = 0; i < std::ssize(sample); ++i) sample[i] = all[spread(i, std::ssize(sample), std::ssize(all) - 1)];
+  return sample;
+}
+
 std::vector<std::string> fold_problems(const Dataset& dataset, const std::vector<Fold>& folds) {
   std::vector<std::string> problems;
   for (const Fold& fold : folds) add_problems(dataset, fold, problems);

@@ -20,4 +20,7 @@ Fold hold_out(const Dataset& dataset, const Selection& clips, double share, Inde
 /// and locations that are not known.
 std::vector<std::string> fold_problems(const Dataset& dataset, const std::vector<Fold>& folds);
 
+/// Up to `most` of `all`, evenly spread and in order.
+Selection spread_sample(const Selection& all, Index most);
+
 }  // namespace soundmark

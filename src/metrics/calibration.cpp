@@ -62,10 +62,18 @@ double squared_error(const std::vector<HeldOutClip>& clips) {
 
 // Each view is judged alone and by a bounded score: the weights with the lowest joint log loss would follow two or
 // three confident mistakes. The constants give a half with no evidence, which lost little on either scenes or events.
-std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum) {
-  const double errors = (squared_error(texture) + 1) / (squared_error(spectrum) + std::numbers::sqrt2);
+std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum,
+                               bool locations) {
+  const double texture_error = squared_error(texture);
+  const double errors = (texture_error + 1) / (squared_error(spectrum) + std::numbers::sqrt2);
   const auto ratio = static_cast<float>(errors * errors);
-  return {std::min(1.0F, 1 / ratio), std::min(1.0F, ratio)};
+  std::vector<float> weights = {std::min(1.0F, 1 / ratio), std::min(1.0F, ratio)};
+  if (locations || texture.empty()) return weights;
+  // A shared place flatters the spectrum most, so a texture with half of the error of guessing keeps its whole weight.
+  const auto classes = static_cast<double>(texture[0].windows[0].size());
+  const double skill = 1 - texture_error / (static_cast<double>(texture.size()) * (1 - 1 / classes));
+  weights[0] = std::clamp(static_cast<float>(2 * skill), weights[0], 1.0F);
+  return weights;
 }
 
 // Four fifths had the lowest log loss on both scenes and events, with about 64 clips as a fifth. Among more clips

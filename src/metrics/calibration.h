@@ -13,8 +13,9 @@ struct HeldOutClip {
 };
 
 /// The weights of the texture's and the spectrum's logits, from what each view alone said of the same clips. The
-/// greater is 1. There may be no clips.
-std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum);
+/// greater is 1. There may be no clips. Without `locations`, they may share a place with those of training.
+std::vector<float> weigh_views(const std::vector<HeldOutClip>& texture, const std::vector<HeldOutClip>& spectrum,
+                               bool locations);
 
 /// The share of answers at or above the threshold that should be right.
 constexpr double wanted_precision = 0.9;

@@ -27,11 +27,6 @@ struct ShapeRule {
     return {conv.filters, ceil_div(all[0].height, conv.stride.height), ceil_div(all[0].width, conv.stride.width)};
   }
 
-  Shape operator()(const op::Dense& dense) const {
-    if (all[0].cells() != 1) throw InputError("its input must be flattened");
-    return {dense.outputs};
-  }
-
   Shape operator()(const op::Pool& pool) const {
     const Extent spare{all[0].height + 2 * pool.pad.height - pool.size.height,
                        all[0].width + 2 * pool.pad.width - pool.size.width};
@@ -68,6 +63,8 @@ struct ShapeRule {
     return part;
   }
 
+  Shape operator()(const op::Dense& dense) const { return one_cell(dense.outputs); }
+  Shape operator()(const op::Fade& /*op*/) const { return one_cell(all[0].channels); }
   Shape operator()(const op::Flatten& /*op*/) const { return {all[0].size()}; }
   Shape operator()(const op::Add& /*op*/) const { return common(); }
   Shape operator()(const op::Multiply& /*op*/) const { return common(); }
@@ -77,6 +74,11 @@ struct ShapeRule {
   Shape operator()(const op::Sigmoid& /*op*/) const { return all[0]; }
   Shape operator()(const op::Centre& /*op*/) const { return all[0]; }
   Shape operator()(const op::Dropout& /*op*/) const { return all[0]; }
+
+  Shape one_cell(Index channels) const {
+    if (all[0].cells() != 1) throw InputError("its input must be flattened");
+    return {channels};
+  }
 
   Shape common() const {
     if (all[0] != all[1]) throw InputError("its inputs differ in shape");
@@ -165,6 +167,7 @@ std::vector<WeightSpec> Graph::weights(const Node& node) const {
   }
   if (const auto* dense = node.as<op::Dense>()) return linear({dense->outputs, input_shape(node).channels}, true);
   if (node.as<op::CellDense>()) return linear({node.shape.cells(), node.shape.cells()}, false);
+  if (node.as<op::Fade>()) return {{node.name + ".limit", {1}, false, 1}};
   if (!node.as<op::BatchNorm>()) return {};
   const std::vector<Index> shape = {node.shape.channels};
   return {{node.name + ".weight", shape, true, 1},

@@ -34,6 +34,14 @@ Shape segment_shape(const FrontEndOptions& front_end) {
   return {front_end.channels(), front_end.n_mels, front_end.frames_per_segment()};
 }
 
+std::vector<float> silence_ceilings(const Model& model) {
+  std::vector<float> ceilings(model.front_end.n_mels, static_cast<float>(model.front_end.silence_ceiling()));
+  const float* mean = model.tensors.at(input_mean).data();
+  const float* scale = model.tensors.at(input_scale).data();
+  for (size_t mel = 0; mel < ceilings.size(); ++mel) ceilings[mel] = (ceilings[mel] - mean[mel]) * scale[mel];
+  return ceilings;
+}
+
 Tensors initial_tensors(const Graph& graph, Index seed) {
   Tensors tensors;
   for (const WeightSpec& spec : tensor_specs(graph)) {

@@ -40,6 +40,9 @@ struct Model {
 /// The shape of the segments that a front end gives to a network.
 Shape segment_shape(const FrontEndOptions& front_end);
 
+/// For each band of the network's first input channel, what digital silence stays below.
+std::vector<float> silence_ceilings(const Model& model);
+
 /// The tensors of an untrained model, as a function of the seed and of their names.
 Tensors initial_tensors(const Graph& graph, Index seed);
 

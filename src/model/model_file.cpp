@@ -9,7 +9,7 @@
 namespace soundmark {
 namespace {
 
-constexpr FileKind model_file{"model", 3};
+constexpr FileKind model_file{"model", 4};
 
 std::string member_prefix(size_t index) { return fmt::format("member{}/", index + 1); }
 

@@ -100,6 +100,12 @@ struct Centre {
   void declare(Fields& /*f*/) {}
 };
 
+/// For a value of one cell. Where the mean square of its channels is r > 1 times the stored `limit`, divides it by r^2.
+struct Fade {
+  static constexpr std::string_view name = "fade";
+  void declare(Fields& /*f*/) {}
+};
+
 /// In training only.
 struct Dropout {
   static constexpr std::string_view name = "dropout";
@@ -147,9 +153,9 @@ struct Flatten {
 
 }  // namespace op
 
-using Op =
-    std::variant<op::Input, op::Conv, op::Dense, op::CellDense, op::BatchNorm, op::LeakyRelu, op::Sigmoid, op::Pool,
-                 op::Centre, op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add, op::Multiply, op::Flatten>;
+using Op = std::variant<op::Input, op::Conv, op::Dense, op::CellDense, op::BatchNorm, op::LeakyRelu, op::Sigmoid,
+                        op::Pool, op::Centre, op::Fade, op::Dropout, op::GroupDropout, op::Concat, op::Slice, op::Add,
+                        op::Multiply, op::Flatten>;
 
 std::string_view op_name(const Op& op);
 

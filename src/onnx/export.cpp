@@ -21,11 +21,8 @@ Value counted_segments(Writer& out, const Model& model, const Value& features) {
   const FrontEndOptions& options = model.front_end;
   const Index segments = options.segments_per_window();
   if (!options.skip_silence) return out.floats({1, segments, 1}, std::vector(segments, 1.0F));
-  std::vector<float> ceilings(options.n_mels, static_cast<float>(options.silence_ceiling()));
-  for (Index mel = 0; mel < options.n_mels; ++mel)
-    ceilings[mel] =
-        (ceilings[mel] - model.tensors.at(input_mean).values[mel]) * model.tensors.at(input_scale).values[mel];
-  const Value excess = out.node("Sub", {out.slice(features, 2, 0, 1), out.floats({options.n_mels, 1}, ceilings)});
+  const Value ceilings = out.floats({options.n_mels, 1}, silence_ceilings(model));
+  const Value excess = out.node("Sub", {out.slice(features, 2, 0, 1), ceilings});
   const Value most = out.node("ReduceMax", {excess}, {{"axes", Integers{3, 4}}, {"keepdims", 0}});
   const Value heard = out.node("Relu", {out.node("Sign", {most})});
   const Value none = out.node("Sub", {out.number(1), out.node("ReduceMax", {heard}, {{"axes", Integers{1}}})});

@@ -72,6 +72,13 @@ struct Translation {
     return out.node("Sub", {in[0], out.node("ReduceMean", in, {{"axes", Integers{axis_of(Axis::width)}}})});
   }
 
+  Value operator()(const op::Fade& /*op*/) const {
+    const Value squares = out.node("Mul", {in[0], in[0]});
+    const Value mean = out.node("ReduceMean", {squares}, {{"axes", Integers{axis_of(Axis::channels)}}});
+    const Value share = out.node("Div", {weights(".limit"), out.node("Max", {mean, weights(".limit")})});
+    return out.node("Mul", {in[0], out.node("Mul", {share, share})});
+  }
+
   Value operator()(const op::Input& /*op*/) const { return in[0]; }
   Value operator()(const op::Sigmoid& /*op*/) const { return out.node("Sigmoid", in); }
   Value operator()(const op::Concat& op) const { return out.node("Concat", in, {{"axis", axis_of(op.axis)}}); }

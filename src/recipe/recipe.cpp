@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "data/unicode.h"
-#include "model/graph_edits.h"
+#include "model/joining.h"
 #include "model/model.h"
 #include "recipe/toml.h"
 
@@ -62,17 +62,24 @@ void Recipe::read(const Json& settings) {
   Fields::of(*this).read(settings, Fields::Missing::keep);
 }
 
-Graph Recipe::graph(Index classes) const { return side_by_side(network_graph(classes), training.networks); }
+Graph Recipe::graph(Index classes) const {
+  return side_by_side(network_graph(classes), {training.networks, network.fade_spectrum});
+}
 
 Graph Recipe::network_graph(Index classes) const {
   front_end.check();
   if (training.schedule == TrainingOptions::Schedule::plateau && training.validation == 0) {
     throw InputError("training.schedule = plateau follows the validation loss, so training.validation must not be 0");
   }
-  if (network.kind == NetworkOptions::Kind::two_views && training.batch_size == 1) {
-    throw InputError("two-views normalises its spectra over the batch, so training.batch_size must be 2 or more");
+  Graph graph = build_network(network, segment_shape(front_end), classes);
+  for (const Node& node : graph.nodes()) {
+    if (node.as<op::BatchNorm>() && training.batch_size * node.shape.cells() == 1) {
+      throw InputError(
+          "the layer {} normalises one value of each example over the batch, so training.batch_size must be 2 or more",
+          node.name);
+    }
   }
-  return build_network(network, segment_shape(front_end), classes);
+  return graph;
 }
 
 std::string Recipe::toml() const {

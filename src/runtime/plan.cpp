@@ -219,6 +219,17 @@ class Planner {
     map([](const Image& in, const Image& out, float*) { kernels::centre_rows(in, out); });
   }
 
+  void lower(const op::Fade& /*op*/) {
+    map([limit = double{tensor(".limit").values[0]}](const Image& in, const Image& out, float*) {
+      for (Index n = 0; n < in.count; ++n) {
+        const std::span<const float> values(in.at(n, 0, 0), in.channels);
+        const double share =
+            limit / std::max(kernels::sum_of_squares(values) / static_cast<double>(in.channels), limit);
+        kernels::scale(values, static_cast<float>(share * share), out.at(n, 0, 0));
+      }
+    });
+  }
+
   void lower(const op::Flatten& /*op*/) {
     map([](const Image& in, const Image& out, float*) {
       for (Index n = 0; n < in.count; ++n) {

@@ -11,7 +11,7 @@ Segmenter::Segmenter(const Model& model)
     : layout_(model.front_end.layout(model.front_end.window_samples())),
       count_(model.front_end.segments_per_window()),
       frames_(model.front_end.frames_per_segment()),
-      silence_ceiling_(static_cast<float>(model.front_end.silence_ceiling())),
+      silence_ceilings_(silence_ceilings(model)),
       shift_(model.tensors.at(input_mean).clone()),
       scale_(model.tensors.at(input_scale).clone()) {
   std::ranges::transform(shift_.values, scale_.values, shift_.data(),
@@ -34,8 +34,7 @@ const float* Segmenter::start_of(const float* features, Index channel, Index seg
 bool Segmenter::is_silent(const float* features, Index segment) const {
   const float* values = start_of(features, 0, segment);
   for (Index i = 0; i < frames_ * layout_.mels; ++i) {
-    const Index mel = i % layout_.mels;
-    if (values[i] > silence_ceiling_ * scale_.values[mel] + shift_.values[mel]) return false;
+    if (values[i] > silence_ceilings_[i % layout_.mels]) return false;
   }
   return true;
 }

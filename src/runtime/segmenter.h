@@ -27,7 +27,7 @@ class Segmenter {
   FeatureLayout layout_;
   Index count_;
   Index frames_;
-  float silence_ceiling_;
+  std::vector<float> silence_ceilings_;
   Tensor shift_;  ///< After the scale.
   Tensor scale_;
 };

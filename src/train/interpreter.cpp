@@ -162,6 +162,12 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
       return (x.reshape({x.size(0), op.groups, -1}) * kept.unsqueeze(2) * scale).view(x.sizes());
     };
   };
+  const auto fade = [&](const op::Fade& /*op*/) -> Run {
+    return [&](const Pass& p) {
+      const at::Tensor excess = p.input(node).square().mean(dimension(Axis::channels), true) / p.weight(node, ".limit");
+      return p.input(node) / excess.clamp_min(1).square();
+    };
+  };
   const auto concat = [&](const op::Concat& op) -> Run {
     return [&](const Pass& p) {
       std::vector<at::Tensor> parts(node.inputs.size());
@@ -171,7 +177,7 @@ Interpreter::Layer Interpreter::lower(NodeId id, std::vector<NodeId>& inputs) co
   };
   Run run = std::visit(
       Overloaded{
-          conv, norm, dense, cell_dense, dropout, group_dropout, concat,
+          conv, norm, dense, cell_dense, dropout, group_dropout, fade, concat,
           [&](const op::Input&) -> Run { return [](const Pass& p) { return p.values[0]; }; },
           [&](const op::LeakyRelu& op) -> Run {
             return [&](const Pass& p) { return activate(p.input(node), op.slope); };

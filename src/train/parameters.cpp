@@ -9,20 +9,14 @@
 
 namespace soundmark {
 
-namespace {
-
-/// Muon suits maps between many features: not those from a few channels, nor those to the classes.
-bool is_hidden_matrix(const Graph& graph, NodeId id, const WeightSpec& spec) {
-  return spec.shape.size() > 1 && spec.shape[1] >= 8 && std::ranges::count(graph.classifiers(), id) == 0;
-}
-
-}  // namespace
-
 Parameters::Parameters(const Graph& graph, Backend& backend, bool orthogonal) : backend_(backend) {
+  const std::vector<NodeId> classifiers = graph.classifiers();
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Node& node = graph[id];
     for (const WeightSpec& spec : graph.weights(node)) {
-      slots_.push_back({spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && is_hidden_matrix(graph, id, spec)});
+      // Muon suits maps between many features: not those from a few channels, nor those to the classes.
+      const bool hidden = spec.shape.size() > 1 && spec.shape[1] >= 8 && !std::ranges::binary_search(classifiers, id);
+      slots_.push_back({spec, 0, node.as<op::BatchNorm>() != nullptr, orthogonal && hidden});
     }
   }
   std::ranges::stable_sort(slots_, {}, &Slot::orthogonal);

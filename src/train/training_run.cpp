@@ -8,26 +8,15 @@
 #include "base/random.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
-#include "data/clip_reader.h"
 #include "data/folds.h"
 #include "data/names.h"
-#include "model/graph_edits.h"
 #include "recipe/adaptation.h"
-#include "report/text_table.h"
-#include "runtime/scorer.h"
+#include "train/calibrator.h"
 
 namespace soundmark {
 namespace {
 
 constexpr Index most_measured_clips = 101;
-constexpr Index most_calibration_clips = 2000;
-constexpr Index most_calibration_windows = 12;  ///< For each clip.
-
-Selection spread_sample(const Selection& all, Index most) {
-  Selection sample(std::min(most, std::ssize(all)));
-  for (Index i = 0; i < std::ssize(sample); ++i) sample[i] = all[spread(i, std::ssize(sample), std::ssize(all) - 1)];
-  return sample;
-}
 
 /// It decodes no more than `enough_s`.
 double duration_up_to(double enough_s, const Dataset& dataset, const Clip& clip) {
@@ -105,8 +94,8 @@ TrainingRun::TrainingRun(const Dataset& dataset, const Job& job, const Resources
   stock_originals();
   cache_seconds_ = caching.seconds();
   const TrainingOptions& training = recipe_.training;
-  const bool spare = !hold_out(dataset, heard_, training.calibration, training.seed).test.empty();
-  networks_ = training.networks + (training.calibrate_apart && spare ? 1 : 0);
+  calibration_split_ = hold_out(dataset_, heard_, training.calibration, training.seed);
+  networks_ = training.networks + (training.calibrate_apart && !calibration_split_.test.empty() ? 1 : 0);
 }
 
 void TrainingRun::stock_originals() {
@@ -133,24 +122,16 @@ void TrainingRun::stock_originals() {
   measure_standardisation(cache_, measured, blank_.tensors);
 }
 
-Index TrainingRun::class_of(Index clip) const {
-  return std::ranges::lower_bound(blank_.labels, dataset_.labels[dataset_.clips[clip].label]) - blank_.labels.begin();
-}
-
 std::string TrainingRun::prefix_of(Index network) const {
   return network < recipe_.training.networks ? copy_prefix(network, recipe_.training.networks) : "calibration.";
-}
-
-// Only the last network goes without them, so that the others learn from every location.
-Fold TrainingRun::calibration_split(Index network) const {
-  const TrainingOptions& training = recipe_.training;
-  return hold_out(dataset_, heard_, network + 1 == networks_ ? training.calibration : 0, training.seed);
 }
 
 Task TrainingRun::make_task(Index network) const {
   Task task{recipe_, blank_, &cache_};
   TrainingOptions& training = task.recipe.training;
-  const Fold split = hold_out(dataset_, calibration_split(network).train, training.validation, training.seed);
+  // Only the last network goes without the clips to calibrate on, so that the others learn from every location.
+  const Selection& clips = network + 1 == networks_ ? calibration_split_.train : heard_;
+  const Fold split = hold_out(dataset_, clips, training.validation, training.seed);
   if (training.validation > 0 && split.test.empty()) {
     throw InputError(
         "no location can be spared for validation, as each class of {} needs one to train on; add "
@@ -176,7 +157,7 @@ Task TrainingRun::make_task(Index network) const {
 
   Index bytes = 0;
   for (const Stock& stock : task.stocks) {
-    task.classes.push_back(class_of(stock.clip));
+    task.classes.push_back(class_of(blank_, dataset_, stock.clip));
     bytes += cache_.bytes(stock.entry);
   }
   std::string which;
@@ -208,75 +189,29 @@ void TrainingRun::train(const CheckpointOptions& checkpoints, Checkpoint& checkp
   }
 }
 
-Model TrainingRun::joined(Tensors weights, Index networks, const std::vector<float>& view_weights) const {
-  Model model = blank_;
-  model.graph = side_by_side(blank_.graph, networks);
-  model.tensors.merge(weights);
-  model.tensors.merge(averaging_tensors(std::ssize(model.labels), networks, view_weights));
-  return model;
-}
-
-/// The answers of the last network, which has `weights`.
-std::vector<HeldOutClip> TrainingRun::score_held_out(const Tensors& weights,
-                                                     const std::vector<float>& view_weights) const {
-  Selection clips = calibration_split(networks_ - 1).test;
-  if (source_) std::erase_if(clips, [&](Index i) { return source_->trained_on.contains(dataset_.clips[i].content); });
-  if (clips.empty()) return {};
-  const Scorer scorer(Ensemble({joined(weights, 1, view_weights)}), resources_.threads);
-  const Index window = scorer.front_end().window_samples();
-  const auto score = [&](ClipReader& reader, Index clip) {
-    HeldOutClip own{class_of(clip)};
-    Scores scores;
-    for (const Index start : spread_sample(cover(reader.open(clip).size(), window), most_calibration_windows)) {
-      scorer.score_window(reader.piece(start, window), scores);
-      if (!scores.silent) own.windows.emplace_back(scores.probabilities.begin(), scores.probabilities.end());
-    }
-    return own;
-  };
-  std::vector<HeldOutClip> scored;
-  const ClipPass pass{dataset_, scorer.front_end().sample_rate, job_.channel, resources_.threads};
-  pass.in_order(spread_sample(clips, most_calibration_clips), score, [&](Index, HeldOutClip& clip) {
-    if (!clip.windows.empty()) scored.push_back(std::move(clip));
-  });
-  return scored;
-}
-
-std::vector<float> TrainingRun::choose_view_weights(const Tensors& last) const {
-  if (blank_.graph.views().size() == 1) return {1};
-  std::vector<float> weights = weigh_views(score_held_out(last, {1, 0}), score_held_out(last, {0, 1}));
-  // Without locations, held-out clips may share a place with the others, and that flatters the spectrum most.
-  if (std::ranges::any_of(heard_, [&](Index clip) { return dataset_.clips[clip].group < 0; })) weights[0] = 1;
-  resources_.observer.note(fmt::format("The texture weighs {:.2f} and the spectrum {:.2f}.", weights[0], weights[1]));
-  return weights;
-}
-
 Model TrainingRun::finish(const Checkpoint& checkpoint) const {
+  const TrainingOptions& training = recipe_.training;
+  const bool fade = recipe_.network.fade_spectrum;
+  const bool extra = networks_ > training.networks;
   Tensors others = checkpoint.finished;
-  const Tensors last = take_prefixed(others, prefix_of(networks_ - 1));
-  const std::vector<float> view_weights = choose_view_weights(last);
-  const Index kept = recipe_.training.networks;
-  Model model = joined(kept < networks_ ? others : checkpoint.finished, kept, view_weights);
+  Calibrator calibrator{
+      dataset_,  calibration_split_.test, job_.channel, blank_, take_prefixed(others, prefix_of(networks_ - 1)), fade,
+      resources_};
+  if (source_) {
+    std::erase_if(calibrator.held_out,
+                  [&](Index i) { return source_->trained_on.contains(dataset_.clips[i].content); });
+  }
+  const std::vector<float> view_weights =
+      calibrator.view_weights(std::ranges::all_of(heard_, [&](Index i) { return dataset_.clips[i].group >= 0; }));
+  Model model = joined_model(blank_, extra ? others : checkpoint.finished, {training.networks, fade}, view_weights);
+  if (training.calibration > 0)
+    model.calibration = calibrator.calibration(view_weights, extra ? training.calibration : 0);
   model.fingerprint = checkpoint.fingerprint;
   std::vector<std::string> hashes;
   for (const Index clip : heard_) hashes.push_back(dataset_.clips[clip].content);
   model.trained_on = ClipSketch(hashes);
   model.trained_on.add(lessons_.trained_on);
   if (source_) model.trained_on.add(source_->trained_on);
-  if (recipe_.training.calibration == 0) return model;
-
-  const std::vector<HeldOutClip> held_out = score_held_out(last, view_weights);
-  if (held_out.empty()) {
-    resources_.observer.warn(
-        "the probabilities are not calibrated, and no answer will be marked uncertain: that needs a class with a "
-        "second "
-        "location that the model has not heard");
-    return model;
-  }
-  model.calibration = fit_calibration(held_out);
-  if (kept < networks_) model.calibration.temperature *= sharpening(recipe_.training.calibration, std::ssize(held_out));
-  resources_.observer.note(
-      fmt::format("Calibrated on {} held out from the training side. Answers below {} are uncertain.",
-                  counted(std::ssize(held_out), "clip"), percent(model.calibration.threshold)));
   return model;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "metrics/calibration.h"
 #include "train/loop.h"
 #include "train/transfer.h"
 
@@ -25,12 +24,7 @@ class TrainingRun {
  private:
   void stock_originals();
   std::string prefix_of(Index network) const;
-  Fold calibration_split(Index network) const;
   Task make_task(Index network) const;
-  Model joined(Tensors weights, Index networks, const std::vector<float>& view_weights) const;
-  std::vector<HeldOutClip> score_held_out(const Tensors& weights, const std::vector<float>& view_weights) const;
-  std::vector<float> choose_view_weights(const Tensors& last) const;
-  Index class_of(Index clip) const;
 
   const Dataset& dataset_;
   const Job& job_;
@@ -41,7 +35,8 @@ class TrainingRun {
   FeatureCache cache_;
   CorpusBuilder builder_;
   std::vector<Stock> originals_;
-  Selection heard_;     ///< The clips that are not silent.
+  Selection heard_;  ///< The clips that are not silent.
+  Fold calibration_split_;
   Index networks_ = 0;  ///< Those to train: the model's own, and perhaps one more to calibrate with.
   Lessons lessons_;
   double cache_seconds_ = 0;

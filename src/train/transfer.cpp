@@ -9,7 +9,7 @@
 #include "data/answer_table.h"
 #include "data/names.h"
 #include "metrics/predictions.h"
-#include "model/graph_edits.h"
+#include "model/joining.h"
 #include "model/model_file.h"
 
 namespace soundmark {

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "api/allocation_counter.h"
-#include "model/graph_edits.h"
+#include "model/joining.h"
 #include "model/model_file.h"
 #include "soundmark/soundmark_c.h"
 #include "soundmark/stream.h"
@@ -146,10 +146,9 @@ TEST(Classifier, AveragesAnEnsemblesProbabilitiesAndAModelsNetworksLogits) {
   ASSERT_GT(std::abs(a - b), 1e-3);
   EXPECT_NEAR(first_share(models), (a + b) / 2, 1e-6);
 
-  Model joined = models[0];
-  joined.graph = side_by_side(joined.graph, 2);
-  joined.tensors.merge(averaging_tensors(2, 2, {1}));
-  for (const Index i : {0, 1}) add_prefixed(models[i].tensors, copy_prefix(i, 2), joined.tensors);
+  Tensors weights;
+  for (const Index i : {0, 1}) add_prefixed(models[i].tensors, copy_prefix(i, 2), weights);
+  Model joined = joined_model(models[0], weights, {.networks = 2}, std::vector{1.0F});
   joined.calibration.temperature = 0.25;
   EXPECT_NEAR(first_share({joined}), 1 / (1 + std::pow((1 - a) * (1 - b) / (a * b), 2)), 1e-5);
   EXPECT_EQ(classifier_of({joined}).embedding_size(), 2 * classifier_of({models[0]}).embedding_size());
@@ -160,9 +159,7 @@ TEST(Classifier, HearsNoGainInTheTextureView) {
   std::vector<float> quiet = samples;
   for (float& sample : quiet) sample /= 4;
   const auto change = [&](const std::vector<float>& view_weights) {
-    Model model = small_model(Kind::two_views);
-    model.graph = side_by_side(model.graph, 1);
-    model.tensors.merge(averaging_tensors(2, 1, view_weights));
+    Model model = joined_model(small_model(Kind::two_views), {}, {}, view_weights);
     model.calibration.temperature = 10;
     const Classifier classifier = classifier_of({model});
     return relative_error(classifier.classify({quiet, 16000}).probabilities,

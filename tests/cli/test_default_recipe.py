@@ -1,5 +1,6 @@
 """What the default recipe adds: adaptation, two views, several networks, calibration and Muon."""
 
+import itertools
 import subprocess
 
 import numpy as np
@@ -59,7 +60,7 @@ def view_weights(model, networks):
 
 @pytest.mark.parametrize(
     ("telling", "group", "least", "most"),
-    [("texture", "location", 0, 0.2), ("spectrum", "location", 2, np.inf), ("spectrum", "none", 1, 1)],
+    [("texture", "location", 0, 0.2), ("spectrum", "location", 2, np.inf), ("spectrum", "none", 2, np.inf)],
 )
 def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling, group, least, most):
     """Noise with a beat and a peak. One of them follows the class, and the other the location."""
@@ -79,33 +80,52 @@ def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, tellin
     assert least <= spectrum / texture <= most
 
 
+def test_steady_sounds_in_class_folders_are_told_by_their_spectrum(tmp_path):
+    """Plain noise at three levels, whose texture says nothing."""
+    random = np.random.default_rng(1)
+    for side, (label, clip) in itertools.product(("train", "test"), np.ndindex(3, 20)):
+        level = 0.0003 * 10 ** ((25 * label + random.normal(0, 3)) / 20)
+        write_audio(tmp_path / side / f"c{label}" / f"{clip}.wav", random.normal(0, level, 44100), 44100)
+    run("train", tmp_path / "train", "-o", tmp_path / "m", *TINY_DEFAULT, "--set=training.networks=1", "--steps=300")
+    assert run_json("evaluate", tmp_path / "m", tmp_path / "test")["accuracy"] > 0.95
+
+
 def test_a_batch_of_one_is_refused(scenes, tmp_path):
     assert "must be 2 or more" in run("train", scenes, "-o", tmp_path / "m", "--batch-size=1", status=2).stderr
 
 
-def test_it_is_the_mean_of_pytorchs_networks_at_its_temperature(calibrated, scenes):
-    clips, facts = sorted(scenes.glob("audio/*-1-1.wav")), run_json("info", calibrated)
-    networks = [load_weights(TwoViews(3, 8, 64), calibrated, f"network{i}.") for i in (1, 2)]
-    weights, expected = torch.tensor(view_weights(calibrated, 2)).view(2, 1, 1), []
+def pytorch_logits(model, samples):
+    """Segments x classes, and the share that each spectrum keeps."""
+    x = FrontEnd(model)(torch.from_numpy(samples))
+    texture_weight, spectrum_weight = view_weights(model, 2)
+    # In training, batch norm gives the logits of any batch the same mean square.
+    batch = torch.randn(256, 128, 1, 1, generator=torch.manual_seed(1))
+    logits, shares = [], []
     with torch.no_grad():
-        for clip in clips:
-            x = FrontEnd(calibrated)(torch.from_numpy(soundfile.read(clip, dtype="float32")[0]))
-            logits = (weights * sum(network(x) for network in networks) / 2).sum(0).mean(0)
-            expected.append((logits / facts["temperature"]).softmax(0).numpy())
-    assert facts["temperature"] != 1
-    assert np.abs(probabilities(calibrated, *clips) - expected).max() < 1e-4
+        for i in (1, 2):
+            network = load_weights(TwoViews(3, 8, 64), model, f"network{i}.")
+            texture, spectrum = network(x)
+            limit = network.train().spectrum(batch).square().mean() * 1.25 * max(1, spectrum_weight / texture_weight)
+            shares.append((limit / spectrum.square().mean(1, keepdim=True)).clamp(max=1) ** 2)
+            logits.append(texture_weight * texture + spectrum_weight * spectrum * shares[-1])
+    return sum(logits) / 2 / run_json("info", model)["temperature"], torch.cat(shares)
+
+
+def test_it_is_the_mean_of_pytorchs_networks_at_its_temperature(calibrated, scenes, tmp_path):
+    sounds = [soundfile.read(clip, dtype="float32")[0] for clip in sorted(scenes.glob("audio/*-1-1.wav"))]
+    sounds.append(np.diff(sounds[0], 3, prepend=np.zeros(3, "float32")))
+    clips = [write_audio(tmp_path / f"{i}.wav", samples, 44100) for i, samples in enumerate(sounds)]
+    logits, shares = zip(*(pytorch_logits(calibrated, samples) for samples in sounds), strict=True)
+    assert run_json("info", calibrated)["temperature"] != 1
+    assert torch.cat(shares).min() < 0.5
+    assert torch.cat(shares).max() == 1
+    assert np.abs(probabilities(calibrated, *clips) - torch.stack(logits).mean(1).softmax(1).numpy()).max() < 1e-4
 
 
 def test_padding_with_digital_silence_has_no_say(calibrated, clip, tmp_path):
     """The window's two segments last 0.96 s, and lie at its ends."""
     samples = soundfile.read(clip, dtype="float32")[0] * (np.arange(88200) < 44100)
-    networks = [load_weights(TwoViews(3, 8, 64), calibrated, f"network{i}.") for i in (1, 2)]
-    weights = torch.tensor(view_weights(calibrated, 2)).view(2, 1, 1)
-    with torch.no_grad():
-        x = FrontEnd(calibrated)(torch.from_numpy(samples))
-        logits = (weights * sum(network(x) for network in networks) / 2).sum(0) / run_json("info", calibrated)[
-            "temperature"
-        ]
+    logits, _ = pytorch_logits(calibrated, samples)
     assert (logits[0].softmax(0) - logits.mean(0).softmax(0)).abs().max() > 1e-3
     padded = write_audio(tmp_path / "padded.wav", samples, 44100)
     assert probabilities(calibrated, padded)[0] == pytest.approx(logits[0].softmax(0).numpy(), abs=1e-4)
@@ -120,6 +140,7 @@ def test_calibrating_apart_leaves_the_network_all_locations(scenes, tmp_path):
     assert {name for name in apart | none if not np.array_equal(apart[name], none[name])} <= {
         "mean.conv.weight",
         "mean.conv2.weight",
+        "mean.fade.limit",
     }
     assert not np.array_equal(apart["spectrum.conv.weight"], within["spectrum.conv.weight"])
     # Temperatures are fitted in twelfths of a doubling, and the fifth that was held out then lowers them.

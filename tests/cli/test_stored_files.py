@@ -14,7 +14,7 @@ import pytest
 from program import ROOT, run, run_json, run_lines, weight_difference
 
 STORED = ROOT / "tests/stored"
-FORMATS = ["format1", "format2", "format3"]
+FORMATS = ["format1", "format2", "format3", "format4"]
 
 
 @pytest.mark.parametrize("name", [*FORMATS, "format2-ensemble"])

@@ -21,6 +21,13 @@ std::vector<HeldOutClip> distorted_clips(double distortion) {
   return clips;
 }
 
+/// Wrong in `count` of 1,000. Calibrated, a share p of right answers has a Brier score of 2 p (1 - p).
+std::vector<HeldOutClip> wrong_in(size_t count) {
+  std::vector<HeldOutClip> clips(1000, {0, {{0.8F, 0.2F}}});
+  for (size_t i = 0; i < count; ++i) clips[i].truth = 1;
+  return clips;
+}
+
 TEST(Calibration, UndoesADistortionAndKeepsItsPromise) {
   for (const double distortion : {0.4, 1.0, 2.5}) {
     std::vector<HeldOutClip> clips = distorted_clips(distortion);
@@ -38,17 +45,23 @@ TEST(Calibration, UndoesADistortionAndKeepsItsPromise) {
 }
 
 TEST(Calibration, WeighsViewsByTheirErrorsAndNotByTheirConfidence) {
-  EXPECT_EQ(weigh_views({}, {}), (std::vector{1.0F, 0.5F}));
+  EXPECT_EQ(weigh_views({}, {}, true), (std::vector{1.0F, 0.5F}));
   const std::vector<HeldOutClip> honest = distorted_clips(1);
-  for (const float weight : weigh_views(honest, distorted_clips(2.5))) EXPECT_NEAR(weight, 1, 0.02);
+  for (const float weight : weigh_views(honest, distorted_clips(2.5), true)) EXPECT_NEAR(weight, 1, 0.02);
 
-  // Right in nine of ten, and in six. Calibrated, they have Brier scores of 2 p (1 - p).
-  std::vector<HeldOutClip> good(1000, {0, {{0.8F, 0.2F}}});
-  std::vector<HeldOutClip> poor = good;
-  for (size_t i = 0; i < 400; ++i) poor[i].truth = good[i / 4].truth = 1;
-  EXPECT_NEAR(weigh_views(good, poor)[1], std::pow(0.18 / 0.48, 2), 0.003);
-  EXPECT_NEAR(weigh_views(poor, good)[0], std::pow(0.18 / 0.48, 2), 0.003);
-  EXPECT_EQ(weigh_views(poor, good)[1], 1);
+  const std::vector<HeldOutClip> good = wrong_in(100);
+  const std::vector<HeldOutClip> poor = wrong_in(400);
+  EXPECT_NEAR(weigh_views(good, poor, true)[1], std::pow(0.18 / 0.48, 2), 0.003);
+  EXPECT_NEAR(weigh_views(poor, good, true)[0], std::pow(0.18 / 0.48, 2), 0.003);
+  EXPECT_EQ(weigh_views(poor, good, true)[1], 1);
+}
+
+TEST(Calibration, WithoutLocationsTheTextureKeepsWhatItEarnsOverGuessing) {
+  const auto texture_weight = [](size_t wrong) { return weigh_views(wrong_in(wrong), wrong_in(10), false)[0]; };
+  EXPECT_EQ(texture_weight(100), 1);
+  EXPECT_NEAR(texture_weight(300), 2 * (1 - 0.42 / 0.5), 0.003);
+  EXPECT_LT(texture_weight(500), 0.01);
+  EXPECT_EQ(weigh_views({}, {}, false), (std::vector{1.0F, 0.5F}));
 }
 
 TEST(Calibration, ClaimsNoCertaintyFromAFewRightAnswers) {

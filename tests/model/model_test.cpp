@@ -58,7 +58,7 @@ TEST_F(ModelFile, RefusesAnyFlippedBit) {
 TEST_F(ModelFile, SaysWhichKindOfFault) {
   EXPECT_TRUE(refuses([&] { load(""); }, "empty"));
   EXPECT_TRUE(refuses([&] { load("RIFF and then some audio"); }, "not a Soundmark model"));
-  EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":3)", R"(format\":7)")); }, "newer Soundmark"));
+  EXPECT_TRUE(refuses([&] { load(replaced(R"(format\":4)", R"(format\":7)")); }, "newer Soundmark"));
   EXPECT_TRUE(refuses([&] { load(replaced("bus", "car")); }, "checksum"));
   EXPECT_TRUE(refuses([&] { load(replaced("[4,16]", "[9,99]")); }, "impossible"));
   EXPECT_TRUE(refuses([&] { load(replaced("[4,16]", "[4e70]")); }, "whole number"));

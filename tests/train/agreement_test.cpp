@@ -130,6 +130,15 @@ TEST(Agreement, ResidualAndTwoViews) {
   expect_agreement("default", {3, 61, 30}, 7, {"network.width=11"});
 }
 
+// The first example is quiet enough to pass as it is, and the others fade.
+TEST(Agreement, Fade) {
+  Graph graph;
+  const GraphBuilder builder(graph);
+  const NodeId x = builder.flatten(builder.add(op::Input{{3, 2, 7}}, {}));
+  builder.dense(builder.add(op::Fade{}, {builder.slice(x, Axis::channels, 2, 37)}), 7);
+  expect_agreement(graph, 3);
+}
+
 TEST(Agreement, DcaseBaselines) {
   expect_agreement("dcase2017-mlp", {1, 40, 5}, 33);
   expect_agreement("dcase2018-cnn", {1, 40, 500}, 2);

@@ -13,6 +13,8 @@ void NetworkOptions::declare(Fields& f) {
   f.add("bi_alpha", &bi_alpha, {}, "dcnn-bi: a 5x5 convolution across both bands beside each alpha block");
   f.add("bi_beta", &bi_beta, {}, "dcnn-bi: attention across all cells of both bands");
   f.add("bi_gamma", &bi_gamma, {}, "dcnn-bi: a gate on the channels of both bands");
+  f.added_later();
+  f.add("fade_spectrum", &fade_spectrum, {}, "two-views: a spectrum unlike those of training has less say");
 }
 
 Graph build_network(const NetworkOptions& options, Shape input, Index classes) {

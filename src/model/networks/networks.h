@@ -13,6 +13,7 @@ struct NetworkOptions {
   bool bi_alpha = true;
   bool bi_beta = true;
   bool bi_gamma = true;
+  bool fade_spectrum = false;
 
   void declare(Fields& fields);
 };
