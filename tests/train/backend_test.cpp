@@ -211,6 +211,21 @@ TEST_P(Tuned, StacksOfConvolutionsAndNorms) {
   }
 }
 
+// As in the default recipe's spectrum view.
+TEST_P(Tuned, UnitsOnOneCell) {
+  Random random("one cell", {});
+  for (const Index filters : {256, 15}) {
+    const auto run = [&](Backend& backend, const Inputs& x) {
+      const at::Tensor zeros = at::zeros({filters}, x[2].options());
+      const Unit unit{{filters}, x[1], {1e-5}, {x[2], x[3], zeros, zeros.clone()}};
+      return Inputs{backend.stack({&unit, 1}, x[0], true), unit.weights.running_mean, unit.weights.running_var};
+    };
+    const Inputs inputs = {any_tensor({64, 256, 1, 1}, random), any_tensor({filters, 256, 1, 1}, random),
+                           any_tensor({filters}, random), any_tensor({filters}, random)};
+    compare({inputs, run, true}, false);
+  }
+}
+
 TEST_P(Tuned, MixedCells) {
   Random random("cells", {});
   const auto run = [](Backend& backend, const Inputs& x) { return Inputs{backend.mix_cells(x[0], x[1])}; };
