@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* joining_prefix = "mean.";
 
-/// Where the output of `norm` starts to fade. Any nearer to its mean square, and tasks of few classes would lose by it.
+/// Where the output of `norm` starts to fade: a little above its mean square, which spares tasks of few classes.
 float fading_limit(const Node& norm, const Tensors& tensors, std::span<const float> view_weights) {
   // Over the training examples, each channel has its weight as its deviation, and its bias as its mean.
   const auto squares = [&](const char* suffix) {
