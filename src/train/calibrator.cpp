@@ -18,6 +18,8 @@ constexpr Index most_windows = 12;  ///< For each clip.
 /// For each of several weightings of the views, the answers on the held-out clips that are not silent.
 std::vector<std::vector<HeldOutClip>> score(const Calibrator& c, const Joining& joining,
                                             const std::vector<std::vector<float>>& weightings) {
+  std::vector<std::vector<HeldOutClip>> answers(weightings.size());
+  if (c.held_out.empty()) return answers;
   std::deque<Scorer> scorers;
   for (const std::vector<float>& view_weights : weightings) {
     scorers.emplace_back(Ensemble({joined_model(c.blank, c.weights, joining, view_weights)}), c.resources.threads);
@@ -35,7 +37,6 @@ std::vector<std::vector<HeldOutClip>> score(const Calibrator& c, const Joining& 
     }
     return own;
   };
-  std::vector<std::vector<HeldOutClip>> answers(scorers.size());
   const ClipPass pass{c.dataset, c.blank.front_end.sample_rate, c.channel, c.resources.threads};
   pass.in_order(spread_sample(c.held_out, most_clips), read, [&](Index, std::vector<HeldOutClip>& own) {
     for (size_t i = 0; i < own.size() && !own[i].windows.empty(); ++i) answers[i].push_back(std::move(own[i]));

@@ -59,10 +59,9 @@ def view_weights(model, networks):
 
 
 @pytest.mark.parametrize(
-    ("telling", "group", "least", "most"),
-    [("texture", "location", 0, 0.2), ("spectrum", "location", 2, np.inf), ("spectrum", "none", 2, np.inf)],
+    ("telling", "group"), [("texture", "location"), ("spectrum", "location"), ("spectrum", "none")]
 )
-def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling, group, least, most):
+def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, telling, group):
     """Noise with a beat and a peak. One of them follows the class, and the other the location."""
     random, rows, time_s = np.random.default_rng(1), [], np.arange(44100) / 44100
     for label, place in np.ndindex(3, 12):
@@ -77,7 +76,7 @@ def test_the_view_that_holds_at_other_locations_gets_the_weight(tmp_path, tellin
     data = [write_rows(tmp_path / "meta.csv", rows), "--group-column", group]
     run("train", *data, "-o", tmp_path / "m", *TINY_DEFAULT, *plain, "--steps=200")
     texture, spectrum = view_weights(tmp_path / "m", 1)
-    assert least <= spectrum / texture <= most
+    assert 0 <= spectrum / texture < 0.2 if telling == "texture" else spectrum / texture > 2
 
 
 def test_steady_sounds_in_class_folders_are_told_by_their_spectrum(tmp_path):
@@ -143,8 +142,10 @@ def test_calibrating_apart_leaves_the_network_all_locations(scenes, tmp_path):
         "mean.fade.limit",
     }
     assert not np.array_equal(apart["spectrum.conv.weight"], within["spectrum.conv.weight"])
+    facts = run_json("info", tmp_path / "apart")
+    assert facts["threshold"] >= 0.5
     # Temperatures are fitted in twelfths of a doubling, and the fifth that was held out then lowers them.
-    twelfths = 12 * np.log2(run_json("info", tmp_path / "apart")["temperature"] / 0.8)
+    twelfths = 12 * np.log2(facts["temperature"] / 0.8)
     assert twelfths == pytest.approx(round(twelfths))
 
 
